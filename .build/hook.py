@@ -38,9 +38,9 @@ def fetch(folder):
 class Hook(BuildHookInterface):
     def initialize(self, version, build_data):
         sys.path.insert(0, self.root)
-        from tutor.course import encoder, meaning
+        from tutor.answers import encoder, meaning
+        from tutor.answers.reference import entries
         from tutor.course.folder import Course
-        from tutor.course.reference import entries
 
         if not (encoder.FOLDER / "NOTICE").exists():
             try:

@@ -13,8 +13,8 @@ import platformdirs
 
 from tutor import __version__
 from tutor.conversation.session import Session
+from tutor.core.replies import Problem, Refusal
 from tutor.course.folder import BUILT_IN, Course
-from tutor.replies import Problem, Refusal
 from tutor.storage.store import Store
 from tutor.terminal.screen import JsonScreen, Screen
 

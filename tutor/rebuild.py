@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from tutor.conversation.experiment import experiment, ready_worker
 from tutor.conversation.results import score_text
+from tutor.core.replies import Prose, Reply
+from tutor.core.run import Run, Summary, pack
 from tutor.models import catalog
 from tutor.models.diagnosis import diagnose
 from tutor.models.model import Model
 from tutor.models.scoring import scored
-from tutor.replies import Prose, Reply
-from tutor.storage.run import Run, Summary, pack
 from tutor.terminal.screen import Screen
 from tutor.training.worker import Workers
 

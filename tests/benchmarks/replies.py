@@ -9,8 +9,8 @@ from pathlib import Path
 from tests.benchmarks.measuring import baseline, megabytes, new_home, peak_megabytes, seconds, tutor
 from tests.learner import command_line
 from tests.screen import Terminal
+from tutor.answers.search import library
 from tutor.course.folder import Course
-from tutor.course.search import library
 
 LINES = [
     *("", "lessons", "models", "runs", "help adder", "hint", "whats the bias for", "compare"),

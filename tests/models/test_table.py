@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tutor.core.replies import Refusal
 from tutor.models.table.preparing import prepare
 from tutor.models.table.reading import read
-from tutor.replies import Refusal
 
 
 def beetles(count=60):

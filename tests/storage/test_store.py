@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.learner import TUTOR, Learner, command_line, environment
-from tutor.replies import Refusal
+from tutor.core.replies import Refusal
 from tutor.storage.store import Store
 
 

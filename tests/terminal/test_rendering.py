@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from tutor.core.replies import Code, Grid, Markdown, Problem, Prose, Suggestion, Table
 from tutor.models import catalog
-from tutor.replies import Code, Grid, Markdown, Problem, Prose, Suggestion, Table
 from tutor.terminal.formulas import as_unicode
 from tutor.terminal.rendering import Page, needs_gap, render
 from tutor.terminal.text import width_of

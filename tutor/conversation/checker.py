@@ -8,20 +8,20 @@ from collections.abc import Generator, Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
+from tutor.answers.reference import entries
 from tutor.conversation import tasks
 from tutor.conversation.experiment import Turn, experiment
 from tutor.conversation.session import Session
+from tutor.core.formatting import counted
+from tutor.core.replies import Block, Facts, Grid, Problem, Progress, Prose, Refusal, Reply
+from tutor.core.run import Options, Run
 from tutor.course.conditions import fact_text
 from tutor.course.folder import Course
 from tutor.course.grading import LETTERS
 from tutor.course.lesson import Answer, Lesson, Task, Trial
-from tutor.course.reference import entries
-from tutor.figures import counted
 from tutor.models import catalog
 from tutor.models.model import Model
 from tutor.models.options import whole
-from tutor.replies import Block, Facts, Grid, Problem, Progress, Prose, Refusal, Reply
-from tutor.storage.run import Options, Run
 from tutor.storage.store import Store
 from tutor.training.worker import Workers
 

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from tutor import typed
 from tutor.conversation import questions, tasks
 from tutor.conversation.commands.asking import is_query
 from tutor.conversation.commands.command import Command
 from tutor.conversation.commands.registry import COMMANDS
 from tutor.conversation.session import Session
+from tutor.core import text_input
+from tutor.core.replies import Facts, Plot, Problem, Prose, Refusal, Reply, Suggestion, Unparsed
 from tutor.course.grading import grade, starts_code
-from tutor.replies import Facts, Plot, Problem, Prose, Refusal, Reply, Suggestion, Unparsed
 
 LONGEST_LINE = 20_000
 FAULT = "The tutor hit a fault of its own"
@@ -39,7 +39,7 @@ def mistyped_command(session: Session, line: str) -> Refusal | None:
     )
     if len(word) < 3 or (rest and not names_something and not session.lab.find(argument)):
         return None
-    guess = typed.closest(word.casefold(), [name for name in COMMANDS if len(name) > 2])
+    guess = text_input.closest(word.casefold(), [name for name in COMMANDS if len(name) > 2])
     if not guess or guess == word.casefold():
         return None
     return Refusal(
@@ -57,7 +57,7 @@ def interpret(session: Session, raw: str) -> Reply:
     if awaited and (reply := awaited.handle(raw)):
         yield from reply
         return
-    task, line = session.place.task, typed.tidy(raw)
+    task, line = session.place.task, text_input.tidy(raw)
     if task and task.kind == "code" and starts_code(raw):
         yield from tasks.take_code(session, task, raw)
         return

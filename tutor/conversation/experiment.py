@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from tutor.figures import sparkline
+from tutor.core.formatting import sparkline
+from tutor.core.replies import Block, Progress, Prose
+from tutor.core.run import Array, Options, Run, Summary
 from tutor.models.model import Model, fingerprints
 from tutor.models.scoring import both_losses, sample, scored
-from tutor.replies import Block, Progress, Prose
-from tutor.storage.run import Array, Options, Run, Summary
 from tutor.training.worker import Worker, Workers
 
 CURVE_ROWS = 256

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tutor import typed
 from tutor.conversation.experiment import experiment
+from tutor.core import text_input
+from tutor.core.replies import Refusal, Unparsed
+from tutor.core.run import Array, Run, Summary, pack, unpack
 from tutor.models import catalog
 from tutor.models.model import Model
 from tutor.models.scoring import scored
-from tutor.replies import Refusal, Unparsed
-from tutor.storage.run import Array, Run, Summary, pack, unpack
 from tutor.storage.store import Store
 from tutor.training import trace
 from tutor.training.worker import Workers
@@ -37,7 +37,7 @@ class Lab:
         return list(dict.fromkeys([*catalog.built_in(), *self.store.models()]))
 
     def find(self, word: str) -> Model | None:
-        name = typed.key(word.rstrip(":,")).replace("_", "-")
+        name = text_input.key(word.rstrip(":,")).replace("_", "-")
         if name in catalog.built_in():
             return catalog.built_in()[name]
         if not name[:1].isalpha() or not (last := self.run(name, self.store.in_use(name))):
@@ -47,7 +47,7 @@ class Lab:
     def model(self, word: str) -> Model:
         if found := self.find(word):
             return found
-        raise Unparsed(typed.unknown("model", word, self.names()))
+        raise Unparsed(text_input.unknown("model", word, self.names()))
 
     def _table(self, name: str, digest: str, last: Run | None) -> Model:
         from tutor.models.table.classifier import TableClassifier
@@ -64,7 +64,7 @@ class Lab:
         from tutor.models.table.reading import read_file
 
         content = read_file(path)
-        name = "-".join(re.findall(r"[^\W_]+", typed.key(path.stem))) or "table"
+        name = "-".join(re.findall(r"[^\W_]+", text_input.key(path.stem))) or "table"
         reserved = (*catalog.built_in(), "notes", "plot", "progress", "lesson")
         if name in reserved or not name[0].isalpha():
             name = f"my-{name}"

@@ -3,10 +3,10 @@
 import time
 from dataclasses import asdict, dataclass
 
+from tutor.core.replies import Refusal
 from tutor.course.folder import Course
 from tutor.course.lesson import Lesson, Step, Task
 from tutor.course.progress import Standing, standings
-from tutor.replies import Refusal
 from tutor.storage.store import Attempt, Store
 
 

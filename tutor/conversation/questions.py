@@ -5,7 +5,7 @@ import re
 from tutor.conversation import tasks
 from tutor.conversation.commands.course import hint, present
 from tutor.conversation.session import Session
-from tutor.replies import Facts, Markdown, Prose, Refusal, Reply, Suggestion
+from tutor.core.replies import Facts, Markdown, Prose, Refusal, Reply, Suggestion
 
 LOST = re.compile(
     r"(i |im |i am )?(still |really |so |just |totally )*"
@@ -55,7 +55,7 @@ def small_talk(session: Session, line: str) -> Reply | None:
 
 
 def answer(session: Session, line: str, otherwise: Refusal | None) -> Reply:
-    from tutor.course.search import library
+    from tutor.answers.search import library
 
     place = session.place
     passage = library(session.course).find(line, place.visit.lesson)

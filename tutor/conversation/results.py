@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tutor.figures import percent
+from tutor.core.formatting import percent
+from tutor.core.replies import Facts
+from tutor.core.run import Run, Score
 from tutor.models.model import Model
-from tutor.replies import Facts
-from tutor.storage.run import Run, Score
 
 
 def score_text(score: Score) -> str:

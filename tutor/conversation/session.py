@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tutor.conversation.place import Place
+from tutor.core.replies import Plot, Reply
 from tutor.course.folder import Course
-from tutor.replies import Plot, Reply
 from tutor.storage.store import Store
 from tutor.training.worker import Worker, Workers
 

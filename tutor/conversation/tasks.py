@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tutor import typed
 from tutor.conversation.session import Awaited, Session
+from tutor.core import text_input
+from tutor.core.replies import Code, Facts, Markdown, Prose, Reply, Suggestion
 from tutor.course import grading
 from tutor.course.conditions import Condition, fact_text
 from tutor.course.grading import LETTERS, Verdict
 from tutor.course.lesson import Task
-from tutor.replies import Code, Facts, Markdown, Prose, Reply, Suggestion
 
 HOW = {
     "choice": "Type a letter.",
@@ -109,7 +109,7 @@ def is_run_of(task: Task, facts: Mapping[str, Any]) -> bool:
     if command == "ask":
         return re.sub(r"[ =?,]", "", rest) == re.sub(r"[ =?,]", "", facts["input"])
     # A list of values can't be held to the last run's options alone.
-    given = typed.assignments(rest)[1].items()
+    given = text_input.assignments(rest)[1].items()
     single = [(k, v) for k, v in given if "runs" not in facts or not re.search(r",|\.\.", v)]
     options = facts.get("options", {})
     return all(Condition(name, "=", value).holds(options) for name, value in single)
@@ -117,7 +117,10 @@ def is_run_of(task: Task, facts: Mapping[str, Any]) -> bool:
 
 def judge_guess(task: Task, guess: str, facts: Mapping[str, Any]) -> Verdict:
     if task.measure:
-        value, guesses = typed.number(fact_text(facts.get(task.measure))), grading.numbers(guess)
+        value, guesses = (
+            text_input.number(fact_text(facts.get(task.measure))),
+            grading.numbers(guess),
+        )
         if task.measure in ("accuracy", "held_out"):  # 95 means 95%.
             guesses = [each / 100 if each > 1 else each for each in guesses]
         right = value is not None and grading.near(guesses, value, task.tolerance)

@@ -1,1 +1,1 @@
-"""Markdown as lessons: parsing, grading and search."""
+"""Markdown as lessons: parsing, grading and progress."""

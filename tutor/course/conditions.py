@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tutor import typed
+from tutor.core import text_input
 
 ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
@@ -31,11 +31,11 @@ class Condition(NamedTuple):
         if facts.get(self.name) is None:
             return False
         actual, wanted = (
-            typed.tidy(t).casefold() for t in (fact_text(facts[self.name]), self.value)
+            text_input.tidy(t).casefold() for t in (fact_text(facts[self.name]), self.value)
         )
         if self.relation == "has":
             return wanted in actual
-        a, b = typed.number(actual), typed.number(wanted)
+        a, b = text_input.number(actual), text_input.number(wanted)
         if self.relation in ("=", "!="):
             return (actual == wanted or (a is not None and a == b)) == (self.relation == "=")
         if a is None or b is None:
@@ -47,6 +47,6 @@ class Condition(NamedTuple):
 
 def read_condition(text: str, line: int) -> Condition | None:
     match = re.fullmatch(r"(\w+) ?(<=|>=|!=|[<>=~]| has ) ?(.+)", " ".join(text.split()))
-    if not match or (match[2] in (*ORDERS, "~") and typed.number(match[3]) is None):
+    if not match or (match[2] in (*ORDERS, "~") and text_input.number(match[3]) is None):
         return None
     return Condition(match[1], match[2].strip(), match[3], line)

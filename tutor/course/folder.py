@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from tutor import typed
+from tutor.core import text_input
+from tutor.core.replies import Refusal
 from tutor.course.lesson import Lesson
-from tutor.replies import Refusal
 
 PACKAGE = Path(__file__).parent.parent
 # A wheel has the lessons inside the package; a clone has them beside it.
@@ -46,7 +46,7 @@ class Course:
 
         files: dict[str, Path] = {}
         for path in sorted(self.folder.glob("[!.]*.[mM][dD]"), key=place):
-            name = typed.key(re.sub(r"^\d+[-_. ]+(?=.)", "", path.stem)).replace("_", "-")
+            name = text_input.key(re.sub(r"^\d+[-_. ]+(?=.)", "", path.stem)).replace("_", "-")
             if name in files:
                 raise Refusal(
                     f"{path}:1: {files[name].name} has the same name, {name}. Rename one."

@@ -5,7 +5,7 @@ import math
 import re
 from typing import NamedTuple
 
-from tutor import typed
+from tutor.core import text_input
 from tutor.course.lesson import Task
 
 LETTERS = "abcdefgh"
@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
 
 
 def plain(text: str) -> str:
-    text = typed.unquoted(typed.tidy(text).casefold().rstrip(".!。 "))
+    text = text_input.unquoted(text_input.tidy(text).casefold().rstrip(".!。 "))
     return PREAMBLE.sub("", text.replace("`", ""))
 
 
@@ -76,8 +76,8 @@ def numbers(text: str) -> list[float]:
     if text in NUMBER_WORDS:
         return [NUMBER_WORDS.index(text)]
     if share := re.fullmatch(r"(\d+) (?:out )?of (\d+)", text):
-        return [float(share[1]), *typed.readings(f"{share[1]}/{share[2]}")]
-    return [0.5] if text in ("half", "a half") else typed.readings(text)
+        return [float(share[1]), *text_input.readings(f"{share[1]}/{share[2]}")]
+    return [0.5] if text in ("half", "a half") else text_input.readings(text)
 
 
 def near(values: list[float], wanted: float, tolerance: float) -> bool:
@@ -88,7 +88,7 @@ def grade_number(task: Task, text: str) -> Verdict | None:
     values = numbers(text)
     worked = arithmetic(plain(text))
     for answer in sorted(task.answers, key=lambda answer: not answer.right):
-        wanted, as_percent = typed.readings(answer.text)[0], []
+        wanted, as_percent = text_input.readings(answer.text)[0], []
         if answer.text.endswith("%") and "%" not in text:
             as_percent = [value / 100 for value in values]
         # A plain sum that isn't the answer is an `ask`, never a mistake.
@@ -103,7 +103,7 @@ def grade_number(task: Task, text: str) -> Verdict | None:
 def picked(task: Task, text: str) -> set[int] | None:
     """The options that a line names: by their words, their letters or their numbers."""
     options = [plain(answer.text) for answer in task.answers]
-    values = [typed.number(option) for option in options]
+    values = [text_input.number(option) for option in options]
     letters = LETTERS[: len(options)]
 
     def one(word: str, in_a_list: bool = False) -> int | None:
@@ -111,7 +111,7 @@ def picked(task: Task, text: str) -> set[int] | None:
             return options.index(word)
         if f"the {word}" in options and len(word) > 1:
             return options.index(f"the {word}")
-        if (value := typed.number(word)) is not None and value in values:
+        if (value := text_input.number(word)) is not None and value in values:
             return values.index(value)
         if (label := re.fullmatch(r"\(?([a-h])(?:[).:] ?(.*))?", word)) and label[1] in letters:
             return letters.index(label[1])
@@ -165,7 +165,7 @@ def grade_word(task: Task, text: str) -> Verdict | None:
     known = {word_key(answer.text): answer for answer in task.answers[::-1]}
     word = word_key(text)
     if word not in known and len(word) > 4:
-        word = typed.closest(word, known) or word
+        word = text_input.closest(word, known) or word
     if word in known:
         return Verdict(known[word].right, known[word].reply)
     return Verdict(False) if re.fullmatch(r"((the|an?) )?[\w-]+", plain(text)) else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from tutor import typed
+from tutor.core import text_input
 from tutor.course.conditions import Condition, read_condition
 from tutor.course.lesson import Answer, Case, Lesson, Step, Task, Trial
 
@@ -41,7 +41,7 @@ class Field(NamedTuple):
 
 
 def slug(title: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", typed.tidy(title).casefold()))
+    return "-".join(re.findall(r"[^\W_]+", text_input.tidy(title).casefold()))
 
 
 def fields(body: str, first_line: int) -> list[Field]:
@@ -99,14 +99,14 @@ def check_fields(kind: str, given: Sequence[Field], line: int) -> None:
     for index, field in enumerate(given):
         if field.key not in (allowed := COMMON | needed | optional):
             raise FormatError(
-                field.line, typed.unknown(f"key in a {kind} task", field.key, sorted(allowed))
+                field.line, text_input.unknown(f"key in a {kind} task", field.key, sorted(allowed))
             )
         if not field.value:
             raise FormatError(field.line, f"`{field.key}:` needs a value after it.")
         if field.key in ONCE and field.key in keys[:index]:
             raise FormatError(field.line, f"a task has only one `{field.key}:`.")
         numeric = field.key == "tolerance" or (kind == "number" and field.key in ("right", "wrong"))
-        if numeric and typed.number(field.value) is None:
+        if numeric and text_input.number(field.value) is None:
             raise FormatError(field.line, f"`{field.key}:` takes a number here, such as 0.5.")
     if missing := sorted((COMMON | needed) - set(keys)):
         raise FormatError(line, f"this {kind} task needs a line that starts with `{missing[0]}:`.")
@@ -126,7 +126,7 @@ def task(kind: str, name: str, body: str, line: int) -> Task:
         answers(given),
         [field.value for field in given if field.key == "hint"],
         single["solution"],
-        abs(typed.number(single.get("tolerance", "")) or 0),
+        abs(text_input.number(single.get("tolerance", "")) or 0),
         [condition(field) for field in given if field.key == "goal"],
         single.get("run", ""),
         single.get("measure", ""),
@@ -196,7 +196,9 @@ def parse(lesson_id: str, text: str) -> Lesson:
             kind, _, name = " ".join(token.info.lower().split()).partition(" ")
             if kind not in (*KINDS, "try"):
                 if re.search(r"^(ask|expect):", token.content, re.MULTILINE) and kind != "text":
-                    raise FormatError(line, typed.unknown("kind of block", kind, [*KINDS, "try"]))
+                    raise FormatError(
+                        line, text_input.unknown("kind of block", kind, [*KINDS, "try"])
+                    )
                 continue
             if not steps:
                 raise FormatError(

@@ -5,10 +5,10 @@ from string import Template
 
 import numpy as np
 
+from tutor.core.replies import Refusal
+from tutor.core.run import Array, Run
 from tutor.exports.files import quoted
 from tutor.models.model import Model
-from tutor.replies import Refusal
-from tutor.storage.run import Array, Run
 from tutor.training.plan import batches
 from tutor.training.trace import sigmoid
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tutor.replies import Refusal
+from tutor.core.replies import Refusal
 
 
 def refuse_existing(path: Path, force: bool) -> None:

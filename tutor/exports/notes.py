@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
+from tutor.core.formatting import percent
+from tutor.core.run import Summary, run_name
 from tutor.course import grading
 from tutor.course.folder import Course
 from tutor.course.lesson import Task
-from tutor.figures import percent
 from tutor.models.model import Model
-from tutor.storage.run import Summary, run_name
 from tutor.storage.store import Attempt, Store
 
 OUTCOMES = {"corrected": "right", "shown": "saw the solution"}

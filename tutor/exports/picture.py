@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tutor.replies import Curves, Plane, Plot, Refusal, Tiles
+from tutor.core.replies import Curves, Plane, Plot, Refusal, Tiles
 
 
 def draw_plane(axes: Any, plane: Plane) -> None:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from tutor.core.formatting import percent
+from tutor.core.run import Array, Run
 from tutor.exports.excerpts import Excerpts
-from tutor.figures import percent
 from tutor.models.model import Model
-from tutor.storage.run import Array, Run
 from tutor.training import plan
 
 

@@ -4,8 +4,8 @@ import importlib
 from functools import cache
 from pathlib import Path
 
+from tutor.core.run import Run, unpack
 from tutor.models.model import Model
-from tutor.storage.run import Run, unpack
 
 FOLDER = Path(__file__).parent
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutor.figures import counted, decimal, percent
+from tutor.core.formatting import counted, decimal, percent
+from tutor.core.run import Array, Run
 from tutor.models.model import Model
 from tutor.models.scoring import spread
-from tutor.storage.run import Array, Run
 from tutor.training.trace import trace
 
 

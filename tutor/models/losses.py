@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tutor.storage.run import Array
+from tutor.core.run import Array
 
 TINY = 1e-7  # Keras keeps chances this far from 0 and 1 too.
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tutor.figures import counted
+from tutor.core.formatting import counted
+from tutor.core.replies import Block, Reply
+from tutor.core.run import Array, Options, Run, Summary
 from tutor.models import losses, marking
 from tutor.models.examples import Examples
 from tutor.models.options import Option
-from tutor.replies import Block, Reply
-from tutor.storage.run import Array, Options, Run, Summary
 from tutor.training.plan import Blueprint, Recipe
 
 Forward = Callable[[Array], Array]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tutor.figures import decimal, factor
-from tutor.replies import Grid, Prose, Reply
-from tutor.storage.run import Array, Run
+from tutor.core.formatting import decimal, factor
+from tutor.core.replies import Grid, Prose, Reply
+from tutor.core.run import Array, Run
 from tutor.training.trace import layer_weights, trace
 
 MOST_TERMS = 8

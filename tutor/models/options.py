@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tutor import typed
-from tutor.replies import Refusal
+from tutor.core import text_input
+from tutor.core.replies import Refusal
 
 MOST_RUNS = 100
 # What other tools call these options.
@@ -35,7 +35,7 @@ class Option(NamedTuple):
     def read(self, text: str) -> Any:
         value = self.parse(text.casefold())
         if value is None:
-            guess = typed.closest(text.casefold(), [e for e in self.examples if e.isalpha()])
+            guess = text_input.closest(text.casefold(), [e for e in self.examples if e.isalpha()])
             raise Refusal(
                 f"`{self.name}` takes {self.takes}, not '{text[:40]}'. "
                 + (f"Did you mean `{self.name}={guess}`?" if guess else self.example())
@@ -70,7 +70,7 @@ class Option(NamedTuple):
 
 def whole(name: str, default: int, low: int, high: int, help: str, *examples: int) -> Option:
     def parse(text: str) -> int | None:
-        value = typed.number(text)
+        value = text_input.number(text)
         return int(value) if value is not None and value % 1 == 0 and low <= value <= high else None
 
     takes = f"a whole number from {low:,} to {high:,}"
@@ -81,7 +81,7 @@ def number(
     name: str, default: float, low: float, high: float, help: str, *examples: float
 ) -> Option:
     def parse(text: str) -> float | None:
-        fitting = [value for value in typed.readings(text) if low <= value <= high]
+        fitting = [value for value in text_input.readings(text) if low <= value <= high]
         return fitting[0] if fitting else None
 
     def show(value: float) -> str:
@@ -144,10 +144,10 @@ ACTIVATION = choice("activation", "the hidden units' bend", "tanh", "relu", "sig
 
 def lookup(options: Sequence[Option], given: Mapping[str, str], owner: str) -> list[Option]:
     """The declaration of each given name."""
-    known = {typed.key(option.name): option for option in options}
+    known = {text_input.key(option.name): option for option in options}
     for name in given:
         if name not in known:
             names = [option.name for option in options]
             meant = [each for each in names if name in ELSEWHERE.get(each, ())]
-            raise Refusal(typed.unknown(f"option of {owner}", name, names, *meant))
+            raise Refusal(text_input.unknown(f"option of {owner}", name, names, *meant))
     return [known[name] for name in given]

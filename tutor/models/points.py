@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tutor import typed
-from tutor.figures import decimal, sureness, tick
+from tutor.core import text_input
+from tutor.core.formatting import decimal, sureness, tick
+from tutor.core.replies import Block, Facts, Plane, Prose, Refusal, Reply, Series, Tiles
+from tutor.core.run import Array, Options, Run
 from tutor.models import losses, marking, neurons
 from tutor.models.examples import Examples
 from tutor.models.model import Forward, Marker, Model, View
-from tutor.replies import Block, Facts, Plane, Prose, Refusal, Reply, Series, Tiles
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 
 LARGEST = 1e6
@@ -88,7 +88,7 @@ class PointModel(Model):
 
     def read(self, text: str) -> Array:
         text = re.sub(r"[()\[\]]|(?<=[\d ])(cm|hours?|h)\b|[=?\s]+$", " ", text.casefold())
-        text, named = typed.assignments(text.strip())
+        text, named = text_input.assignments(text.strip())
         if named and not text and set(named) == set(self.inputs):
             words = [named[name] for name in self.inputs]
         else:
@@ -105,7 +105,7 @@ class PointModel(Model):
         return f"a number of up to a million for {' and one for '.join(self.inputs)}"
 
     def read_number(self, word: str) -> float | None:
-        value = typed.number(word)
+        value = text_input.number(word)
         return value if value is not None and abs(value) <= LARGEST else None
 
     def known_rows(self, options: Options, point: Array) -> Array:

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from tutor.core.run import Array, Mistake, Run, Score
 from tutor.models.examples import Examples
 from tutor.models.model import Model
-from tutor.storage.run import Array, Mistake, Run, Score
 from tutor.training import trace
 
 KEPT_MISTAKES = 500

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tutor.figures import sureness, tick
+from tutor.core.formatting import sureness, tick
+from tutor.core.replies import SHADES, Block, Grid, Prose, Reply, Shade
+from tutor.core.run import Array, Options, Run
 from tutor.models import sums
 from tutor.models.characters import ALPHABET
 from tutor.models.examples import Examples
 from tutor.models.model import Model, View
 from tutor.models.scoring import spread
-from tutor.replies import SHADES, Block, Grid, Prose, Reply, Shade
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Recipe
 

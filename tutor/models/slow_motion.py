@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tutor.figures import decimal, factor
+from tutor.core.formatting import decimal, factor
+from tutor.core.replies import Grid, Prose, Reply
+from tutor.core.run import Array, Run
 from tutor.models.options import Option, number
 from tutor.models.points import PointModel
-from tutor.replies import Grid, Prose, Reply
-from tutor.storage.run import Array, Run
 
 
 class Update(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from tutor.replies import Refusal
+from tutor.core.replies import Refusal
 
 MOST_DIGITS = 1000
 WORDS = {"plus": "+", "minus": "-", "times": "*", "x": "*"}

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tutor.figures import decimal
-from tutor.models.model import Model, View
-from tutor.replies import (
+from tutor.core.formatting import decimal
+from tutor.core.replies import (
     SHADES,
     Code,
     Curves,
@@ -23,7 +22,8 @@ from tutor.replies import (
     Shade,
     Table,
 )
-from tutor.storage.run import Array, Run
+from tutor.core.run import Array, Run
+from tutor.models.model import Model, View
 from tutor.training.trace import layer_weights
 
 VIEWS = {

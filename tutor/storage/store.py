@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tutor.replies import Refusal
+from tutor.core.replies import Refusal
 
 FORMAT = 1
 SCHEMA = f"""

@@ -14,7 +14,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 from rich.theme import Theme
 
-from tutor.replies import Code, Markdown, Table
+from tutor.core.replies import Code, Markdown, Table
 from tutor.terminal.formulas import as_unicode
 from tutor.terminal.text import COLOURS, printable
 

@@ -12,8 +12,8 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import Lexer, PygmentsLexer
 
 from tutor.conversation.session import Session
+from tutor.core.replies import Refusal
 from tutor.course.grading import starts_code
-from tutor.replies import Refusal
 from tutor.storage.store import Store
 from tutor.terminal.text import printable
 

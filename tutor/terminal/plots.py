@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tutor.replies import SHADES, Curves, Plane, Series, Shade, Tiles
-from tutor.storage.run import Array
+from tutor.core.replies import SHADES, Curves, Plane, Series, Shade, Tiles
+from tutor.core.run import Array
 from tutor.terminal.text import CLASS_COLOURS, Line, Span, line_width, printable
 
 MARKS = "○●▲■◆◇"

@@ -5,8 +5,19 @@ import textwrap
 from itertools import zip_longest
 from typing import NamedTuple
 
-from tutor import replies
-from tutor.replies import Beside, Block, Code, Curves, Grid, Markdown, Plane, Shade, Table, Tiles
+from tutor.core import replies
+from tutor.core.replies import (
+    Beside,
+    Block,
+    Code,
+    Curves,
+    Grid,
+    Markdown,
+    Plane,
+    Shade,
+    Table,
+    Tiles,
+)
 from tutor.terminal.text import STYLES, Line, Span, line_width, paint, printable, width_of
 
 WIDEST_PROSE = 96

@@ -7,7 +7,7 @@ import re
 import time
 from typing import Any, TextIO
 
-from tutor.replies import Block, Facts, Problem, Progress, Reply
+from tutor.core.replies import Block, Facts, Problem, Progress, Reply
 from tutor.terminal.rendering import Page, needs_gap, render
 from tutor.terminal.text import in_ascii
 

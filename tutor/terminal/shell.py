@@ -11,7 +11,7 @@ from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.styles import Style
 
 from tutor.conversation.session import Session
-from tutor.replies import Markdown, Prose, Reply, Suggestion
+from tutor.core.replies import Markdown, Prose, Reply, Suggestion
 from tutor.terminal import editing
 from tutor.terminal.rendering import Page, render
 from tutor.terminal.screen import Screen
@@ -29,7 +29,7 @@ STYLE = Style.from_dict(
 )
 PRELOADED = (
     "tutor.conversation.dispatch",
-    "tutor.course.search",
+    "tutor.answers.search",
     "tutor.terminal.plots",
     "numpy.ma",
     "numpy.random",
@@ -61,7 +61,7 @@ def preload(session: Session) -> None:
         render(Markdown("$x_1$\n\n```python\nx\n```"), Page(colour=True))
     session.loaded.set()
     with suppress(Exception):
-        importlib.import_module("tutor.course.search").library(session.course)
+        importlib.import_module("tutor.answers.search").library(session.course)
 
 
 @contextmanager

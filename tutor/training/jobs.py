@@ -11,7 +11,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tutor.storage.run import Array, Layer
+from tutor.core.run import Array, Layer
 from tutor.training import loop
 from tutor.training.console import Console
 from tutor.training.plan import Blueprint, Recipe

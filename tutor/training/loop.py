@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tutor.storage.run import Array
+from tutor.core.run import Array
 from tutor.training.plan import Recipe, batches, rates, split_inputs
 
 LONGEST_BURST = 250  # Steps in one call of the compiled graph.

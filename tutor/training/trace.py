@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tutor.storage.run import Array, Layer, Run
+from tutor.core.run import Array, Layer, Run
 from tutor.training.plan import split_inputs
 
 Values = dict[str, Array]

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from tutor.replies import Refusal
+from tutor.core.replies import Refusal
 
 ENVIRONMENT = {
     "KERAS_BACKEND": "tensorflow",

@@ -6,12 +6,12 @@ import os
 import re
 from pathlib import Path
 
-from tutor import typed
 from tutor.conversation.session import Session
+from tutor.core import text_input
+from tutor.core.replies import Refusal
+from tutor.core.run import Options
 from tutor.models.model import Model
 from tutor.models.options import MOST_RUNS, lookup
-from tutor.replies import Refusal
-from tutor.storage.run import Options
 
 FILE = re.compile(
     r"""["“‘']([^"”’']+)["”’']|(.+?\.(?:csv|tsv|tab|txt|dat|data|xlsx?|ods))(?= |$)""", re.I
@@ -21,21 +21,21 @@ FILE = re.compile(
 def as_path(text: str) -> Path:
     """A path as typed, or as a terminal pastes it when a file is dropped in."""
     try:
-        return Path(typed.unquoted(text).replace("\\ ", " ").replace("\0", "")).expanduser()
+        return Path(text_input.unquoted(text).replace("\\ ", " ").replace("\0", "")).expanduser()
     except RuntimeError:
         raise Refusal(f"There is no home folder for {text[:40]}. Give the full path.") from None
 
 
 def subject(session: Session, text: str) -> tuple[Model, str]:
     """The model or file that the line starts with, and the rest of the line."""
-    word, _, rest = typed.tidy(text).partition(" ")
+    word, _, rest = text_input.tidy(text).partition(" ")
     if not word:
         raise Refusal("`train` needs a model, or a CSV file. `models` lists them.", "train xor")
     model = session.lab.find(word)
     if file := FILE.match(text):
         path = as_path(file[1] or file[2])
         if not model or os.path.lexists(path):  # `train iris data.csv` can mean either.
-            return session.lab.open_table(path), typed.tidy(text[file.end() :])
+            return session.lab.open_table(path), text_input.tidy(text[file.end() :])
     if re.search(r"[/\\.]\w", word) and "=" not in word:
         return session.lab.open_table(as_path(text.split()[0])), rest
     return model or session.lab.model(word), rest
@@ -43,7 +43,7 @@ def subject(session: Session, text: str) -> tuple[Model, str]:
 
 def plans(model: Model, text: str) -> tuple[list[Options], list[str]]:
     """The options of every run asked for, and the names of those that vary."""
-    front, given = typed.assignments(text)
+    front, given = text_input.assignments(text)
     if front:
         example = model.options[0].example()
         raise Refusal(f"Options are written as name=value, not as '{front[:40]}'. {example}")

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from tutor import typed
 from tutor.conversation.commands.command import Command, Offers, bare, model_and_rest, model_offers
 from tutor.conversation.lab import Engine
 from tutor.conversation.session import Session
-from tutor.figures import percent
+from tutor.core import text_input
+from tutor.core.formatting import percent
+from tutor.core.replies import Facts, Grid, Prose, Refusal, Reply, Suggestion, Unparsed
 from tutor.models import catalog
 from tutor.models.model import Model
-from tutor.replies import Facts, Grid, Prose, Refusal, Reply, Suggestion, Unparsed
 
 
 def recogniser(text: str) -> Model | None:
@@ -25,14 +25,14 @@ def is_query(session: Session, text: str) -> bool:
 
 def addressed(session: Session, text: str) -> tuple[Model, str, bool]:
     """The model that an input is for, the input, and whether the model went unnamed."""
-    text = typed.unquoted(text)
+    text = text_input.unquoted(text)
     model, rest = model_and_rest(session, re.sub(r"^([^\W\d][\w-]*)\(", r"\1 (", text))
     if model:
-        return model, typed.unquoted(rest) if "=" not in rest[:-2] else rest, False
+        return model, text_input.unquoted(rest) if "=" not in rest[:-2] else rest, False
     if model := recogniser(text):
         return model, text, True
     if text[:1].isalpha():
-        raise Unparsed(typed.unknown("model", text.split()[0], session.lab.names()))
+        raise Unparsed(text_input.unknown("model", text.split()[0], session.lab.names()))
     raise Unparsed(
         "Name a model before its input, as in `ask xor 1 0`, or give a whole sum: `ask 57+8=`."
     )

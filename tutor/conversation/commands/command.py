@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from tutor.conversation.session import Session
+from tutor.core.replies import Refusal, Reply, Unparsed
+from tutor.core.run import Run, run_name
 from tutor.models.model import Model
 from tutor.models.options import Option
-from tutor.replies import Refusal, Reply, Unparsed
-from tutor.storage.run import Run, run_name
 
 Offers = Iterable[tuple[str, str]]  # Words that could come next, each with a description.
 # Takes the arguments so far; the last is the one being typed.

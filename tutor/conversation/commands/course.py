@@ -3,14 +3,12 @@
 import time
 from collections.abc import Sequence
 
-from tutor import typed
 from tutor.conversation import tasks
 from tutor.conversation.commands.command import Command, Offers, bare
 from tutor.conversation.session import Session
-from tutor.course.lesson import Lesson, Task, Trial
-from tutor.course.progress import DAY
-from tutor.figures import counted
-from tutor.replies import (
+from tutor.core import text_input
+from tutor.core.formatting import counted
+from tutor.core.replies import (
     Facts,
     Grid,
     Markdown,
@@ -21,6 +19,8 @@ from tutor.replies import (
     Suggestion,
     Unparsed,
 )
+from tutor.course.lesson import Lesson, Task, Trial
+from tutor.course.progress import DAY
 
 
 def neighbour(session: Session, offset: int) -> str | None:
@@ -136,12 +136,12 @@ def learn(session: Session, text: str) -> Reply:
     if not text:
         return present(session) if place.lesson else advance(session)
     name, _, where = text.casefold().removeprefix("lesson ").partition(" ")
-    if (whole := typed.key(text).replace("_", "-")) in ids:
+    if (whole := text_input.key(text).replace("_", "-")) in ids:
         name, where = whole, ""
     if name not in ids and name.isdecimal() and 1 <= int(name[:9]) <= len(ids):
         name = ids[int(name) - 1]
     if name not in ids:
-        raise Unparsed(typed.unknown("lesson", name, ids))
+        raise Unparsed(text_input.unknown("lesson", name, ids))
     lesson = session.course.lesson(name)
     steps = [step.name for step in lesson.steps]
     places = {str(i + 1): i for i in range(len(steps))} | {step: i for i, step in enumerate(steps)}

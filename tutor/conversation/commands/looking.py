@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from tutor import typed
 from tutor.conversation.commands.command import Command, Offers, in_focus, model_offers
 from tutor.conversation.session import Session
-from tutor.figures import percent, shortened
+from tutor.core import text_input
+from tutor.core.formatting import percent, shortened
+from tutor.core.replies import Facts, Grid, Prose, Refusal, Reply, Suggestion, Unparsed
+from tutor.core.run import Run
 from tutor.models.logistic.maths import EXHIBITS
 from tutor.models.views import VIEWS, views
-from tutor.replies import Facts, Grid, Prose, Refusal, Reply, Suggestion, Unparsed
-from tutor.storage.run import Run
 
 
 def run_and_words(
@@ -22,7 +22,7 @@ def run_and_words(
             return run, words[:index] + words[index + 1 :]
     if words and (words[0] not in known or len(words) > 1):
         word = words[words[0] in known]
-        raise Unparsed(typed.unknown("model or view", word, [*session.lab.names(), *known]))
+        raise Unparsed(text_input.unknown("model or view", word, [*session.lab.names(), *known]))
     return session.lab.current(in_focus(session, example)), words
 
 
@@ -39,7 +39,7 @@ def show(session: Session, text: str) -> Reply:
     available = views(session.lab.model(run.model), run)
     name = " ".join(words) or next(iter(available))
     if name not in available:
-        raise Refusal(typed.unknown(f"view of {run.name}", name, list(available)))
+        raise Refusal(text_input.unknown(f"view of {run.name}", name, list(available)))
     session.focus = run.model
     yield from available[name]()
     yield Facts({"model": run.model, "run": run.name})

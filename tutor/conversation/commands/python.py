@@ -7,7 +7,7 @@ import warnings
 from tutor.conversation.commands.command import Command, model_offers
 from tutor.conversation.experiment import ready_worker
 from tutor.conversation.session import Awaited, Session
-from tutor.replies import Code, Problem, Prose, Refusal, Reply
+from tutor.core.replies import Code, Problem, Prose, Refusal, Reply
 
 WAYS_OUT = ("exit", "exit()", "quit", "quit()")
 

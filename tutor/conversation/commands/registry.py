@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tutor import typed
 from tutor.conversation.commands import (
     asking,
     course,
@@ -16,10 +15,11 @@ from tutor.conversation.commands import (
 from tutor.conversation.commands.arguments import as_path
 from tutor.conversation.commands.command import Command, Offers, bare, model_offers
 from tutor.conversation.session import Session
+from tutor.core import text_input
+from tutor.core.replies import Prose, Refusal, Reply, Suggestion, Table, Unparsed
 from tutor.course.folder import Course
 from tutor.models.model import Model
 from tutor.models.views import views
-from tutor.replies import Prose, Refusal, Reply, Suggestion, Table, Unparsed
 
 
 def model_help(session: Session, model: Model) -> Reply:
@@ -56,8 +56,8 @@ def help_on(session: Session, text: str) -> Reply:
         yield from model_help(session, model)
     else:
         names = [*COMMANDS, *session.lab.names()]
-        kind = Refusal if typed.closest(topic, names) else Unparsed
-        raise kind(typed.unknown("command or model", topic, names))
+        kind = Refusal if text_input.closest(topic, names) else Unparsed
+        raise kind(text_input.unknown("command or model", topic, names))
 
 
 def help_offers(session: Session, words: Sequence[str]) -> Offers:
@@ -71,7 +71,7 @@ def command_offers() -> list[tuple[str, str]]:
 def check(session: Session, text: str) -> Reply:
     from tutor.conversation.checker import SEEDS, check_course
 
-    folder, given = typed.assignments(text)
+    folder, given = text_input.assignments(text)
     if set(given) - {"seeds"}:
         raise Refusal("`check` takes a folder or a lesson, and `--seeds N`.", "check --seeds 5")
     seeds = SEEDS.read(given["seeds"]) if given else 0

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from tutor import typed
 from tutor.conversation.commands.command import Command, Offers, model_offers, named_run, run_offers
 from tutor.conversation.results import run_facts, score_text
 from tutor.conversation.session import Awaited, Session
-from tutor.figures import decimal, percent, shortened
+from tutor.core import text_input
+from tutor.core.formatting import decimal, percent, shortened
+from tutor.core.replies import Curves, Facts, Grid, Prose, Refusal, Reply, Suggestion, Unparsed
+from tutor.core.run import Run, Summary, run_name
 from tutor.models.views import loss_curves
-from tutor.replies import Curves, Facts, Grid, Prose, Refusal, Reply, Suggestion, Unparsed
-from tutor.storage.run import Run, Summary, run_name
 
 LISTED = 15
 
@@ -118,7 +118,7 @@ def reset(session: Session, text: str) -> Reply:
     name, lessons = " ".join(words).removeprefix("lesson "), list(session.course.paths)
     if name not in (*lessons, "progress"):
         known = [*session.lab.names(), *lessons, "progress"]
-        raise Unparsed(typed.unknown("model or lesson", name, list(dict.fromkeys(known))))
+        raise Unparsed(text_input.unknown("model or lesson", name, list(dict.fromkeys(known))))
     lessons, what = (
         (lessons, "every lesson") if name == "progress" else ([name], f"the lesson {name}")
     )

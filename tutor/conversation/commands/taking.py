@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tutor import typed
 from tutor.conversation.commands.arguments import as_path
 from tutor.conversation.commands.command import Command, Offers, model_offers
 from tutor.conversation.experiment import ready_worker
 from tutor.conversation.session import Session
+from tutor.core import text_input
+from tutor.core.replies import Block, Facts, Plot, Prose, Refusal, Reply, Unparsed
+from tutor.core.run import Run
 from tutor.exports import files
 from tutor.models.model import Model
 from tutor.models.views import views
-from tutor.replies import Block, Facts, Plot, Prose, Refusal, Reply, Unparsed
-from tutor.storage.run import Run
 
 ENDINGS = {
     ".py": "a script that builds and trains it",
@@ -81,12 +81,14 @@ def export_run(session: Session, run: Run, path: Path, force: bool) -> Reply:
 def export(session: Session, text: str) -> Reply:
     text, force = FORCE.subn("", text)
     what, _, where = text.strip().partition(" ")
-    what, where = typed.tidy(what).casefold(), re.sub(r"^\s*(to|as) ", "", where)
+    what, where = text_input.tidy(what).casefold(), re.sub(r"^\s*(to|as) ", "", where)
     if not what:
         raise Refusal("`export` needs a model, a run, `plot` or `notes`.", "export xor xor.py")
     run = session.lab.named_run(what)
     if not run and what not in ("notes", "plot"):
-        raise Unparsed(typed.unknown("model or run", what, [*session.lab.names(), "notes", "plot"]))
+        raise Unparsed(
+            text_input.unknown("model or run", what, [*session.lab.names(), "notes", "plot"])
+        )
     usual = {"notes": ".md", "plot": ".png"}.get(what, ".py")
     path = as_path(where or what + usual)
     if run:

@@ -11,11 +11,11 @@ from tutor.conversation.commands.command import Command, Offers, model_offers, o
 from tutor.conversation.experiment import Turn, loss_line
 from tutor.conversation.results import run_facts, score_text
 from tutor.conversation.session import Session
-from tutor.figures import counted, decimal, percent
+from tutor.core.formatting import counted, decimal, percent
+from tutor.core.replies import Block, Facts, Grid, Prose, Refusal, Reply, Suggestion
+from tutor.core.run import Options, Run
 from tutor.models.diagnosis import Diagnosis, diagnose
 from tutor.models.model import Model
-from tutor.replies import Block, Facts, Grid, Prose, Refusal, Reply, Suggestion
-from tutor.storage.run import Options, Run
 
 
 def trained(

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from tutor import typed
 from tutor.conversation.commands.command import Command, Completer, Offers, in_focus, option_offers
 from tutor.conversation.experiment import ready_worker
 from tutor.conversation.results import run_facts, score_text
 from tutor.conversation.session import Awaited, Session
-from tutor.figures import decimal
+from tutor.core import text_input
+from tutor.core.formatting import decimal
+from tutor.core.replies import Facts, Prose, Refusal, Reply
+from tutor.core.run import Run, Summary
 from tutor.models import catalog
 from tutor.models.model import Model, fingerprints
 from tutor.models.options import Option, lookup
 from tutor.models.scoring import both_losses, scored
 from tutor.models.slow_motion import Neuron
-from tutor.replies import Facts, Prose, Refusal, Reply
-from tutor.storage.run import Run, Summary
 from tutor.training.plan import Recipe
 
 # Shares no factor with any data set's size, so the samples come round in a mixed order.
@@ -38,7 +38,7 @@ def as_neuron(model: Model, command: str) -> Neuron:
 
 
 def set_weights(session: Session, text: str) -> Reply:
-    word, given = typed.assignments(text)
+    word, given = text_input.assignments(text)
     if not word:
         raise Refusal("`set` needs a model and weights.", "set and w1=0.5 w2=0.5 b=-0.7")
     model = as_neuron(session.lab.model(word.split()[0]), "set")
@@ -82,7 +82,7 @@ def step_options(model: Neuron) -> list[Option]:
 
 
 def step(session: Session, text: str) -> Reply:
-    word, given = typed.assignments(text)
+    word, given = text_input.assignments(text)
     model = as_neuron(session.lab.model(word) if word else in_focus(session, "step and"), "step")
     declared = lookup(step_options(model), given, f"`step {model.name}`")
     values = {

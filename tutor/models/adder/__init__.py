@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 
-from tutor.figures import percent, tick
+from tutor.core.formatting import percent, tick
+from tutor.core.replies import Facts, Grid, Prose, Refusal, Reply
+from tutor.core.run import Array, Options, Run
 from tutor.models import sums
 from tutor.models.adder.data import LENGTH, all_sums, question, same_answer
 from tutor.models.characters import decode, encode
@@ -11,8 +13,6 @@ from tutor.models.examples import Examples
 from tutor.models.model import Forward, Marker
 from tutor.models.options import basics, choice, sequence_batch, whole
 from tutor.models.sequences import LEGEND, Adding, Row, choice_rows, gate_rows, one_hot_remark
-from tutor.replies import Facts, Grid, Prose, Refusal, Reply
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tutor.figures import shortened, sureness, tick
+from tutor.core.formatting import shortened, sureness, tick
+from tutor.core.replies import SHADES, Facts, Grid, Prose, Reply, Shade
+from tutor.core.run import Array, Options, Run
 from tutor.models import sums
 from tutor.models.characters import decode
 from tutor.models.columns.data import column_sums, encode, random_pairs
@@ -12,8 +14,6 @@ from tutor.models.examples import Examples
 from tutor.models.model import Forward
 from tutor.models.options import basics, sequence_batch, whole
 from tutor.models.sequences import Adding, Row, choice_rows, gate_rows
-from tutor.replies import SHADES, Facts, Grid, Prose, Reply, Shade
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Recipe
 

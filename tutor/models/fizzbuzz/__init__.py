@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from tutor import typed
-from tutor.figures import decimal, sureness, tick
+from tutor.core import text_input
+from tutor.core.formatting import decimal, sureness, tick
+from tutor.core.replies import Block, Facts, Grid, Prose, Refusal, Reply
+from tutor.core.run import Array, Options, Run
 from tutor.models import losses, neurons
 from tutor.models.examples import Examples
 from tutor.models.fizzbuzz.data import CLASSES, chosen_class, encode, game, same_class, true_class
 from tutor.models.model import Forward, Marker, Model, View
 from tutor.models.options import basics, batch, choice, number, whole
-from tutor.replies import Block, Facts, Grid, Prose, Refusal, Reply
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 
@@ -120,7 +120,7 @@ class FizzBuzz(Model):
     def read(self, options: Options, text: str) -> Array:
         largest = 1023 if options["features"] == "bits" else 10**9
         ends = re.split(r" ?(?:\.{2,3}|(?<=[\d ])-|to) ?", text.casefold().rstrip("=? "))
-        values = [v for end in ends if (v := typed.number(end)) and v % 1 == 0 and v > 0]
+        values = [v for end in ends if (v := text_input.number(end)) and v % 1 == 0 and v > 0]
         if len(values) != len(ends) or len(ends) > 2 or values[0] > values[-1]:
             raise Refusal(
                 "fizzbuzz needs a whole number from 1 up, or a rising range. "

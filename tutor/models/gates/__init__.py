@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from tutor.figures import decimal, factor
+from tutor.core.formatting import decimal, factor
+from tutor.core.replies import Grid, Refusal, Reply
+from tutor.core.run import Array, Options, Run
 from tutor.models.gates.data import TIE, fires_as_wanted
 from tutor.models.gates.logic import Logic
 from tutor.models.model import Marker
 from tutor.models.options import Option, basics, number
 from tutor.models.slow_motion import Neuron, Update
-from tutor.replies import Grid, Refusal, Reply
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 

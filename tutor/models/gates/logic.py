@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 
-from tutor.figures import decimal, tick
+from tutor.core.formatting import decimal, tick
+from tutor.core.replies import Beside, Block, Facts, Grid, Reply
+from tutor.core.run import Array, Options, Run
 from tutor.models.examples import Examples
 from tutor.models.gates.data import truth_table
 from tutor.models.points import PointModel
-from tutor.replies import Beside, Block, Facts, Grid, Reply
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 
 BITS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0, "0.0": 0.0, "1.0": 1.0}

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from tutor.figures import decimal, factor
+from tutor.core.formatting import decimal, factor
+from tutor.core.replies import Beside, Grid, Prose, Reply, Series
+from tutor.core.run import Array, Options, Run
 from tutor.models.examples import Examples
 from tutor.models.iris.data import flowers, measurements, table
 from tutor.models.options import basics, batch, choice, hidden
 from tutor.models.slow_motion import Neuron, Update
-from tutor.replies import Beside, Grid, Prose, Reply, Series
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from tutor.figures import decimal, factor
+from tutor.core.formatting import decimal, factor
+from tutor.core.replies import Plane, Prose, Reply, Series
+from tutor.core.run import Array, Options, Run
 from tutor.models import losses
 from tutor.models.examples import Examples
 from tutor.models.logistic.data import students
 from tutor.models.model import View
 from tutor.models.options import basics, batch, choice
 from tutor.models.slow_motion import Neuron, Update
-from tutor.replies import Plane, Prose, Reply, Series
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Recipe
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutor.figures import decimal, factor
+from tutor.core.formatting import decimal, factor
+from tutor.core.replies import Curves, Facts, Grid, Prose, Reply, Series
 from tutor.models.options import Option, number
-from tutor.replies import Curves, Facts, Grid, Prose, Reply, Series
 from tutor.training.trace import sigmoid
 
 MOST_ROWS = 15

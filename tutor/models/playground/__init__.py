@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from tutor.figures import decimal
+from tutor.core.formatting import decimal
+from tutor.core.replies import Plane, Prose, Reply, Series
+from tutor.core.run import Array, Options, Run
 from tutor.models import losses, marking
 from tutor.models.examples import Examples
 from tutor.models.model import Marker
 from tutor.models.options import ACTIVATION, Option, basics, batch, choice, hidden, number, whole
 from tutor.models.playground.data import HEIGHTS, encode, scatter
 from tutor.models.points import PointModel
-from tutor.replies import Plane, Prose, Reply, Series
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 

@@ -6,7 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from tutor.figures import tick
+from tutor.core.formatting import tick
+from tutor.core.replies import Facts, Grid, Prose, Refusal, Reply
+from tutor.core.run import Array, Options, Run
 from tutor.models import sums
 from tutor.models.characters import ALPHABET, decode
 from tutor.models.examples import Examples
@@ -21,8 +23,6 @@ from tutor.models.seq2seq.data import (
     write_alone,
 )
 from tutor.models.sequences import LEGEND, Adding, choice_rows, gate_rows, one_hot_remark
-from tutor.replies import Facts, Grid, Prose, Refusal, Reply
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 

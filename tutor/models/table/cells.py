@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tutor import typed
-from tutor.replies import Refusal
-from tutor.storage.run import Array
+from tutor.core import text_input
+from tutor.core.replies import Refusal
+from tutor.core.run import Array
 
 EMPTY = {"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>"}
 # Among words these could be a category; among numbers they can only be a gap.
@@ -23,7 +23,7 @@ STYLES = {
 
 def bare(cell: str) -> str:
     """Without a currency or percent sign, or an accountant's brackets for a minus."""
-    cell = re.sub(r" ?[$€£¥%] ?", "", typed.tidy(cell).casefold()).removeprefix("'")
+    cell = re.sub(r" ?[$€£¥%] ?", "", text_input.tidy(cell).casefold()).removeprefix("'")
     return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
 
 
@@ -84,7 +84,7 @@ def as_numbers(
 
 def category(cell: str) -> str:
     """The same for every spelling of a value, and "" for an empty cell."""
-    text = re.sub(r"\0|\x1b\[[\d;]*m|(?<=\w)\.\s*$", "", typed.tidy(cell)).casefold()
+    text = re.sub(r"\0|\x1b\[[\d;]*m|(?<=\w)\.\s*$", "", text_input.tidy(cell)).casefold()
     return "" if text in EMPTY else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 

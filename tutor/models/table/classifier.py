@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tutor import typed
-from tutor.figures import sureness
+from tutor.core import text_input
+from tutor.core.formatting import sureness
+from tutor.core.replies import Facts, Grid, Plane, Prose, Refusal, Reply, Series
+from tutor.core.run import Array, Options, Run
 from tutor.models import neurons
 from tutor.models.examples import Examples
 from tutor.models.model import Forward, Model, View
@@ -17,14 +19,12 @@ from tutor.models.scoring import spread
 from tutor.models.table.preparing import Prepared, listed, prepare
 from tutor.models.table.queries import Query, encode, features_of, read_query
 from tutor.models.table.reading import Sheet, read
-from tutor.replies import Facts, Grid, Plane, Prose, Refusal, Reply, Series
-from tutor.storage.run import Array, Options, Run
 from tutor.training import trace
 from tutor.training.plan import Blueprint, Recipe
 
 
 def read_names(text: str) -> list[str] | None:
-    names = [typed.key(name) for name in re.split("[,;]", text)]
+    names = [text_input.key(name) for name in re.split("[,;]", text)]
     return list(dict.fromkeys(names)) if all(names) else None
 
 
@@ -49,7 +49,7 @@ class TableClassifier(Model):
                 "",
                 "the column to predict",
                 "a column's name",
-                typed.key,
+                text_input.key,
                 self.columns,
                 commas=True,
             ),

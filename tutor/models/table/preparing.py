@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutor import typed
-from tutor.figures import counted
+from tutor.core import text_input
+from tutor.core.formatting import counted
+from tutor.core.replies import Refusal
+from tutor.core.run import Array
 from tutor.models.examples import Examples, one_hot
 from tutor.models.table.cells import as_categories, as_numbers, decimal_marks
 from tutor.models.table.reading import SEPARATORS, Sheet
-from tutor.replies import Refusal
-from tutor.storage.run import Array
 
 MOST_CLASSES = MOST_CATEGORIES = 50
 MOST_INPUT_VALUES = 20_000_000
@@ -50,7 +50,7 @@ class Prepared(NamedTuple):
 
 def column(sheet: Sheet, name: str) -> Sequence[str]:
     if name not in sheet.columns:
-        raise Refusal(typed.unknown("column", name, list(sheet.columns)))
+        raise Refusal(text_input.unknown("column", name, list(sheet.columns)))
     return sheet.columns[name]
 
 
@@ -129,7 +129,7 @@ def prepare(sheet: Sheet, target: str, chosen: Sequence[str], seed: int) -> Prep
     remarks.append(
         f"Held out {held_out.sum():,} rows, a fifth of each of the {len(classes)} classes."
     )
-    if len(classes) > 10 and all(typed.number(name) is not None for name in classes):
+    if len(classes) > 10 and all(text_input.number(name) is not None for name in classes):
         remarks.append(f"{target} looks like a measurement; each value counts as its own class.")
     elif rare := [name for name, n in zip(classes, np.bincount(labels), strict=True) if n < 3]:
         remarks.append(f"Too rare to test (is it a typo?): {listed(rare)}.")

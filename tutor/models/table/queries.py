@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutor import typed
+from tutor.core import text_input
+from tutor.core.replies import Refusal
+from tutor.core.run import Array, Run
 from tutor.models.table.cells import EMPTY, category
 from tutor.models.table.preparing import Feature, listed
-from tutor.replies import Refusal
-from tutor.storage.run import Array, Run
 
 
 def features_of(run: Run) -> list[Feature]:
@@ -33,9 +33,9 @@ def read_cell(feature: Feature, text: str) -> float:
     if feature.values:
         known = [category(value) for value in feature.values]
         if category(text) not in known:
-            raise Refusal(typed.unknown(f"value of {feature.name}", text, feature.values))
+            raise Refusal(text_input.unknown(f"value of {feature.name}", text, feature.values))
         return known.index(category(text))
-    readings = typed.readings(text.strip("%$€£ "))
+    readings = text_input.readings(text.strip("%$€£ "))
     if not readings or abs(readings[0]) > 1e30:
         raise Refusal(
             f"{feature.name} takes a number, such as {feature.filling:g}, not '{text[:30]}'."
@@ -50,7 +50,7 @@ def read_cell(feature: Feature, text: str) -> float:
 def read_query(run: Run, text: str) -> Query:
     features = features_of(run)
     names = [feature.name for feature in features]
-    front, given = typed.assignments(text, run.notes["columns"])
+    front, given = text_input.assignments(text, run.notes["columns"])
     if not given and len(words := re.split(r"[ ;]+|, ", front)) == len(names):
         front, given = "", dict(zip(names, words, strict=True))
     if front or not given:
@@ -60,7 +60,7 @@ def read_query(run: Run, text: str) -> Query:
         )
     for name in given:
         if name not in run.notes["columns"]:
-            raise Refusal(typed.unknown("column", name, names))
+            raise Refusal(text_input.unknown("column", name, names))
     cells = np.array([[read_cell(f, given.get(f.name, "")) for f in features]], float)
     gaps = [name for name, cell in zip(names, cells[0], strict=True) if np.isnan(cell)]
     remarks = [f"Filled with typical values: {listed(gaps)}."] if gaps else []

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import chardet
 
-from tutor import typed
-from tutor.figures import counted
-from tutor.replies import Refusal
+from tutor.core import text_input
+from tutor.core.formatting import counted
+from tutor.core.replies import Refusal
 
 MOST_BYTES = 50_000_000
 MOST_ROWS = 200_000
@@ -53,7 +53,7 @@ def refuse_beyond(count: int, most: int, what: str) -> None:
 def header_names(cells: Sequence[str], below: Sequence[Sequence[str]], line: int) -> list[str]:
     # A name is seldom a number, and doesn't come again in its own column.
     like_data = [
-        typed.number(cell) is not None or sum(row[place].strip() == cell for row in below) > 1
+        text_input.number(cell) is not None or sum(row[place].strip() == cell for row in below) > 1
         for place, cell in enumerate(cells)
         if cell
     ]
@@ -63,7 +63,7 @@ def header_names(cells: Sequence[str], below: Sequence[Sequence[str]], line: int
     }  # Years, pixels.
     if like_data.count(False) <= len(like_data) // 3 and not counts_up:
         raise Refusal(f"Row {line} should name the columns, but looks like data. Add a header row.")
-    names = [typed.key(cell) or f"column_{place}" for place, cell in enumerate(cells, start=1)]
+    names = [text_input.key(cell) or f"column_{place}" for place, cell in enumerate(cells, start=1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Refusal(f"Row {line} names two columns '{repeated[0]}'. Rename one of them.")
     return names
@@ -97,12 +97,14 @@ def read(content: bytes) -> Sheet:
         raise Refusal("This file needs a header that names two or more columns, with rows below.")
     # In a narrow table, a title with a separator in it passes that test, but has its own width.
     if start + 1 < len(filled) and len(rows[start]) != width == len(rows[start + 1]):
-        start += filled[start] < filled[start + 1] and not any(map(typed.number, rows[start + 1]))
+        start += filled[start] < filled[start + 1] and not any(
+            map(text_input.number, rows[start + 1])
+        )
     header, body, lines = rows[start], rows[start + 1 :], lines[start:]
     refuse_beyond(len(body), MOST_ROWS, "rows")
     remarks = [f"Took row {lines[0]} as the header, and skipped what is above it."] * bool(start)
-    label = typed.key(body[-1][0]).rstrip(":")
-    if label in SUMMARIES and sum(typed.key(row[0]) == label for row in body) < 2 < len(body):
+    label = text_input.key(body[-1][0]).rstrip(":")
+    if label in SUMMARIES and sum(text_input.key(row[0]) == label for row in body) < 2 < len(body):
         body.pop()
         remarks.append(f"Left out row {lines.pop()}, which sums up the others.")
     named = max(place for place, cell in enumerate(header, start=1) if cell.strip())
@@ -129,7 +131,7 @@ def read(content: bytes) -> Sheet:
 def read_file(path: Path) -> bytes:
     try:
         if not path.is_file():
-            guess = typed.closest(path.name, [other.name for other in path.parent.glob("*")])
+            guess = text_input.closest(path.name, [other.name for other in path.parent.glob("*")])
             fix = f"Did you mean `{path.with_name(guess)}`?" if guess else "Tab completes a path."
             raise Refusal(f"There is no file {path}. {fix}")
         if (size := path.stat().st_size) > MOST_BYTES:

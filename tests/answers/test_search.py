@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from tutor.course import encoder
+from tutor.answers import encoder
+from tutor.answers.search import Library
 from tutor.course.folder import Course
-from tutor.course.search import Library
 
 QUESTIONS = {
     "whats the bias for": "bias",

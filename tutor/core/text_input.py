@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from tutor.replies import Refusal
+from tutor.core.replies import Refusal
 
 # NFKC would flatten x² to x2, so the square is rewritten first.
 BEFORE_NFKC = str.maketrans({"²": "^2", "½": " 1/2"})

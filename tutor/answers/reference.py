@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tutor.core.replies import Refusal
 from tutor.course.folder import read_text
-from tutor.replies import Refusal
 
 LONGEST_ANSWER = 650
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tutor.storage.run import Array
+from tutor.core.run import Array
 from tutor.training.trace import softmax
 
 FOLDER = Path(__file__).with_name("minilm")

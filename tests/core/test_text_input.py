@@ -4,31 +4,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tutor import figures, typed
+from tutor.core import formatting, text_input
 
 
 @pytest.mark.parametrize("text", ["0.5", ".5", "1/2", "50%", "0,5", "０．５", "½", "+0.50", "5e-1"])
 def test_every_way_to_write_a_half(text):
-    assert typed.number(text) == 0.5
+    assert text_input.number(text) == 0.5
 
 
 @pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "1/0", "1..2", "1,2,3", "0x10", "abc"])
 def test_what_is_no_finite_number(text):
-    assert typed.number(text) is None
+    assert text_input.number(text) is None
 
 
 def test_a_comma_before_three_digits_has_two_readings():
-    assert typed.readings("5,526") == [5526, 5.526]
+    assert text_input.readings("5,526") == [5526, 5.526]
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_a_float_survives_a_unicode_minus_and_spaces(value):
-    assert typed.number(f"  {value!r} ".replace("-", "−")) == value
+    assert text_input.number(f"  {value!r} ".replace("-", "−")) == value
 
 
 @given(st.text())
 def test_any_text_reads_as_finite_numbers_or_none(text):
-    assert all(map(math.isfinite, typed.readings(text)))
+    assert all(map(math.isfinite, text_input.readings(text)))
 
 
 @given(
@@ -39,8 +39,13 @@ def test_any_text_reads_as_finite_numbers_or_none(text):
 )
 def test_assignments_mean_the_same_however_they_are_spelled(values, form):
     text = " ".join(["xor", *(form.format(name.upper(), value) for name, value in values.items())])
-    assert typed.assignments(text) == ("xor", values)
+    assert text_input.assignments(text) == ("xor", values)
 
 
 def test_a_percentage_never_hides_an_exception():
-    assert [figures.percent(s) for s in (0.99999, 1, 0.00001, 0)] == ["99.9%", "100%", "0.1%", "0%"]
+    assert [formatting.percent(s) for s in (0.99999, 1, 0.00001, 0)] == [
+        "99.9%",
+        "100%",
+        "0.1%",
+        "0%",
+    ]

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from tutor import typed
-from tutor.course import encoder
+from tutor.answers import encoder
+from tutor.answers.meaning import meanings
+from tutor.answers.reference import LONGEST_ANSWER, Passage, entries
+from tutor.answers.words import Words
+from tutor.core import text_input
+from tutor.core.replies import Refusal
 from tutor.course.folder import Course
 from tutor.course.lesson import Lesson
-from tutor.course.meaning import meanings
-from tutor.course.reference import LONGEST_ANSWER, Passage, entries
-from tutor.course.words import Words
-from tutor.replies import Refusal
 
 MOST_WORDS = 40
 BY_WORDS = 0.42  # Their part of the score, where meaning has the rest.
@@ -60,7 +60,7 @@ class Library:
         self.real_words = encoder.pieces() if self.meanings else {}
 
     def find(self, question: str, lesson: str) -> Passage | None:
-        question = " ".join(typed.tidy(question).split()[:MOST_WORDS])[:400]
+        question = " ".join(text_input.tidy(question).split()[:MOST_WORDS])[:400]
         mended = self.entry_words.mended(question, self.real_words)
         scores, enough = self.entry_words.scores(mended), ENOUGH_BY_WORDS
         if self.meanings:

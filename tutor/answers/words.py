@@ -7,8 +7,8 @@ from collections.abc import Container, Sequence
 
 import Stemmer
 
-from tutor import typed
-from tutor.course.reference import Passage
+from tutor.answers.reference import Passage
+from tutor.core import text_input
 
 FILLER = frozenset(
     """a about actually again ah also am an and any anyone anything are as at basically be been
@@ -30,7 +30,7 @@ CLOSEST_WORDING = 0.35  # Its part of the score; the rest is how much of the que
 
 def split(text: str) -> list[str]:
     # Without these marks, "don't" is dont and 5,526 is 5526.
-    text = re.sub(r"'|,(?=\d{3})", "", typed.tidy(text).casefold())
+    text = re.sub(r"'|,(?=\d{3})", "", text_input.tidy(text).casefold())
     words = map("".join, WORD.findall(text))
     return [word for word in words if word not in FILLER]
 
@@ -64,7 +64,7 @@ class Words:
             word = match[0]
             if word in FILLER or word in real_words or self.stem([word])[0] in self.rarity:
                 return word
-            return typed.closest(word, [w for w in self.common if w[0] == word[0]]) or word
+            return text_input.closest(word, [w for w in self.common if w[0] == word[0]]) or word
 
         # Without a dictionary, a short word is too easily mistaken for a slip.
         return re.sub(rf"\b[a-z]{{{4 if real_words else 5},}}\b", mend, question.casefold())

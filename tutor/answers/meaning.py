@@ -9,9 +9,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from tutor.course import encoder
-from tutor.course.reference import Passage
-from tutor.storage.run import Array
+from tutor.answers import encoder
+from tutor.answers.reference import Passage
+from tutor.core.run import Array
 
 VECTORS = encoder.FOLDER / "entries.npz"
 SCALE = 400  # No part of such a vector passes 127 / 400.

@@ -1,0 +1,1 @@
+"""The glossary and the FAQ, and the search that answers a question from them."""
