@@ -8,10 +8,12 @@ import sys
 from pathlib import Path
 
 from tutor.conversation.dispatch import FAULT
-from tutor.conversation.session import Session
+from tutor.conversation.engine import Engine
+from tutor.conversation.place import Place
 from tutor.course.folder import BUILT_IN, Course
 from tutor.storage.store import Store
 from tutor.terminal.screen import JsonScreen
+from tutor.training.worker import Workers
 
 TUTOR = [sys.executable, "-m", "tutor"]
 
@@ -21,8 +23,8 @@ class Learner:
 
     def __init__(self, home, workers=None, course=BUILT_IN):
         self.home, self.course = home, course
-        self.session = Session(Store(home), Course(course))
-        self.session.workers = workers or self.session.workers
+        self.engine = Engine(Place(Store(home), Course(course), shown=True), workers or Workers())
+        self.session = self.engine.session
 
     def restarted(self, course=None):
         return Learner(self.home, self.session.workers, course or self.course)
@@ -31,7 +33,7 @@ class Learner:
         """The last line's JSON reply."""
         for line in lines:
             output = io.StringIO()
-            JsonScreen(output).show(self.session.respond(line))
+            JsonScreen(output).show(self.engine.respond(line))
             reply = json.loads(output.getvalue())
             reply["words"] = " ".join(reply["text"].split())
             assert FAULT not in reply["words"], (line, reply["words"])
@@ -44,8 +46,11 @@ class Learner:
             assert reply["ok"], (line, reply["text"])
         return reply
 
-    def run(self, model):
-        return self.session.lab.current(self.session.lab.model(model))
+    def run(self, name):
+        return self.session.lab.named_run(name)
+
+    def model(self, name):
+        return self.session.lab.model(self.run(name))
 
 
 def environment(home, **more):

@@ -7,16 +7,18 @@ import locale
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import platformdirs
 
 from tutor import __version__
-from tutor.conversation.session import Session
+from tutor.conversation.place import Place
 from tutor.core.replies import Problem, Refusal
 from tutor.course.folder import BUILT_IN, Course
 from tutor.storage.store import Store
 from tutor.terminal.screen import JsonScreen, Screen
+from tutor.training.worker import Workers
 
 INTERRUPTED = 130
 READ_AT_ONCE = 2_000_000
@@ -59,14 +61,18 @@ def piped_lines() -> Iterator[str]:
         yield line.rstrip("\r\n")
 
 
-def run_lines(session: Session, screen: Screen, lines: Iterable[str]) -> bool:
-    succeeded = True
-    for line in lines:
-        succeeded &= screen.show(session.respond(line))
-        if session.over:
-            break
-    if session.awaited and session.awaited.unfinished and not isinstance(screen, JsonScreen):
-        succeeded &= screen.show(session.respond(""))
+def run_lines(place: Place, workers: Workers, screen: Screen, lines: Iterable[str]) -> bool:
+    # The shell shows its prompt before it loads the engine, and NumPy with it.
+    from tutor.conversation.engine import Engine
+
+    engine, succeeded = Engine(place, workers), True
+    with closing(engine.session) as session:
+        for line in lines:
+            succeeded &= screen.show(engine.respond(line))
+            if session.over:
+                break
+        if session.awaited and session.awaited.unfinished and not isinstance(screen, JsonScreen):
+            succeeded &= screen.show(engine.respond(""))
     return succeeded
 
 
@@ -74,20 +80,19 @@ def run(settings: argparse.Namespace, words: list[str]) -> bool:
     screen = (JsonScreen if settings.json else Screen)(sys.stdout)
     interactive = not words and not settings.json and sys.stdin.isatty() and sys.stdout.isatty()
     home = os.environ.get("TUTOR_HOME") or platformdirs.user_data_dir("neural-tutor", False)
-    try:
-        course = Course(settings.lessons)
-        session = Session(Store(Path(home).expanduser()), course, interactive)
-    except (Refusal, OSError) as refusal:
-        return screen.show(iter([Problem(str(refusal))]))
-    try:
+    store, workers = Store(Path(home).expanduser(), screen.interrupt), Workers()
+    with closing(store), closing(workers):
+        try:
+            place = Place(store, Course(settings.lessons), shown=not interactive)
+        except (Refusal, OSError) as refusal:
+            return screen.show(iter([Problem(str(refusal))]))
         if not interactive:
-            return run_lines(session, screen, [" ".join(words)] if words else piped_lines())
+            return run_lines(place, workers, screen, [" ".join(words)] if words else piped_lines())
+        # One line, or a pipe, has no need of prompt_toolkit.
         from tutor.terminal.shell import Shell
 
-        Shell(session).run()
+        Shell(place, workers, screen).run()
         return True
-    finally:
-        session.close()
 
 
 def main() -> int:

@@ -3,9 +3,9 @@
 import statistics
 
 import numpy as np
+from tutor.models.columns.data import random_pairs
 
 from tests.benchmarks.measuring import baseline, peak_megabytes, tutor
-from tutor.models.columns.data import random_pairs
 
 
 def cold(line, times=5):

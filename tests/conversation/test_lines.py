@@ -59,7 +59,7 @@ def test_options_as_people_type_them(learner, line):
         ("train adder units=100000", "1 to 128"),
         ("train addr", "Did you mean `adder`?"),
         ("trian xor", "Did you mean `train`?"),
-        ("train xor epochs=5", "Did you mean `steps`?"),
+        ("train xor epoch=5", "Did you mean `epochs`?"),
         ("train xor hiden=2", "Did you mean `hidden`?"),
         ("train iris target=setosaa", "Did you mean `target=setosa`?"),
         ("train gone.csv target=a", "no file gone.csv"),

@@ -9,9 +9,9 @@ import sys
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from tutor.subjects import catalog
 
-from tutor.models import catalog
-from tutor.training import trace
+from tutor.insight import trace
 
 # One process runs every script, since importing Keras takes longer than most of them.
 WITHOUT_THE_TUTOR = "import sys; sys.modules['tutor'] = None\n"

@@ -69,7 +69,7 @@ def test_a_newer_store_is_refused_untouched(tmp_path):
     database.close()
     before = (tmp_path / "tutor.sqlite").read_bytes()
     with pytest.raises(Refusal, match="newer tutor"):
-        Store(tmp_path)
+        Store(tmp_path).models()
     assert (tmp_path / "tutor.sqlite").read_bytes() == before
 
 
@@ -79,7 +79,7 @@ def test_a_newer_store_is_refused_untouched(tmp_path):
 def test_a_disk_that_fails_is_reported_and_work_goes_on(tmp_path, pragma):
     learner = Learner(tmp_path, course=Learner.DEMO)
     learner.does("learn demo 2", "0.5")
-    learner.session.store._database.execute(f"PRAGMA {pragma}")
+    learner.session.store.database.connection.execute(f"PRAGMA {pragma}")
     told = [learner.does(f"set and b={b}")["words"] for b in range(5)]
     assert sum("Nothing is being saved" in words for words in told) == 1
     assert learner.does("ask and 0 0")["answer"] == "1"

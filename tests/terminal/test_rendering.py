@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from tutor.subjects import catalog
 
 from tutor.core.replies import Code, Grid, Markdown, Problem, Prose, Suggestion, Table
-from tutor.models import catalog
 from tutor.terminal.formulas import as_unicode
 from tutor.terminal.rendering import Page, needs_gap, render
 from tutor.terminal.text import width_of
@@ -18,13 +18,13 @@ LOOKS = [
     *(f"show {view}" for view in ("iris", "xor", "adder loss", "adder layers", "adder weights")),
     *(f"show {view}" for view in ("logistic surface", "playground units", "sigmoid", "exp 20")),
     *("show fizzbuzz", "show columns", "show sqrt 1e9", "mistakes logistic", "models", "help"),
-    *("help playground", "help seq2seq", "lessons", "compare adder-shipped columns-shipped"),
+    *("help options", "help playground", "help seq2seq", "lessons", "compare adder-shipped columns-shipped"),
 ]
 
 
 def screen_of(learner, line, page):
     lines, previous = [], None
-    for block in learner.session.respond(line):
+    for block in learner.engine.respond(line):
         assert not isinstance(block, Problem), block
         if rendered := render(block, page):
             lines += [""] * needs_gap(previous, block) + rendered
@@ -75,7 +75,9 @@ def test_markup_and_escapes_stay_text(colour):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(catalog.FOLDER.glob("*/network.py")), ids=lambda p: p.parent.name
+    "path",
+    sorted([*catalog.FOLDER.glob("*/network.py"), catalog.FOLDER.parent / "networks/dense.py"]),
+    ids=lambda path: path.parent.name,
 )
 def test_a_networks_code_is_shown_without_wrapping(path):
     code = path.read_text().partition("import ")[2]

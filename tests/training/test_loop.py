@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from tutor.core.experiment import Recipe
+from tutor.datasets.dataset import fingerprints
 
-from tutor.models.model import fingerprints
 from tutor.training.plan import batches
 from tutor.training.worker import Workers
 
@@ -17,9 +18,9 @@ def test_a_seed_gives_one_run_whatever_ran_between(learner):
 
 @pytest.mark.parametrize("name", ["adder", "columns", "seq2seq", "playground", "fizzbuzz"])
 def test_no_held_out_input_was_trained_on(learner, name):
-    model, run = learner.session.lab.model(name), learner.run(name)
-    examples = model.examples(run.options)
-    seen = np.isin(fingerprints(model.identities(examples)), run.seen)
+    data, run = learner.model(name).data, learner.run(name)
+    examples = data.examples
+    seen = np.isin(fingerprints(data.identities(examples.x, examples.names)), run.seen)
     assert seen[~examples.held_out].all()
     assert not seen[examples.held_out].any()
 
@@ -30,7 +31,7 @@ def test_a_short_run_saw_only_what_it_drew(learner):
 
 
 def test_a_curriculum_opens_the_rows_in_order():
-    plan = list(batches(1000, 100, 50, "curriculum", 0))
+    plan = list(batches(1000, Recipe(steps=100, batch=50, order="curriculum")))
     assert plan[0].max() < 50
     assert max(rows.max() for rows in plan[50:]) > 990
 

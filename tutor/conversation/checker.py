@@ -4,50 +4,53 @@ import contextlib
 import itertools
 import tempfile
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from tutor.answers.reference import entries
-from tutor.conversation import tasks
-from tutor.conversation.experiment import Turn, experiment
+from tutor.conversation import dispatch, tasks
+from tutor.conversation.grammar import Commands
+from tutor.conversation.place import Place
 from tutor.conversation.session import Session
 from tutor.core.formatting import counted
 from tutor.core.replies import Block, Facts, Grid, Problem, Progress, Prose, Refusal, Reply
-from tutor.core.run import Options, Run
+from tutor.core.run import Run
 from tutor.course.conditions import fact_text
 from tutor.course.folder import Course
 from tutor.course.grading import LETTERS
 from tutor.course.lesson import Answer, Lesson, Task, Trial
-from tutor.models import catalog
-from tutor.models.model import Model
-from tutor.models.options import whole
+from tutor.lab.plans import Plan
+from tutor.lab.trainer import Trainer, Turn
 from tutor.storage.store import Store
+from tutor.subjects import catalog
 from tutor.training.worker import Workers
 
-SEEDS = whole("seeds", 5, 1, 100, "how many other seeds to try each claim on")
 Fault = tuple[int, str]
+
+
+class RememberingTrainer(Trainer):
+    """The same experiment gives the same run, so each is trained only once."""
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__(workers)
+        self.runs: dict[str, Run] = {}
+
+    def train(self, plan: Plan, turn: Turn) -> Generator[Block, None, Run]:
+        name = repr((plan.subject.name, plan.experiment))
+        if plan.start or name not in self.runs:
+            self.runs[name] = yield from super().train(plan, turn)
+        return self.runs[name]
 
 
 class Replay:
     """A learner in a session of their own, with nothing saved."""
 
-    def __init__(
-        self, course: Course, workers: Workers, runs: dict[str, Run], seed: int = 0
-    ) -> None:
-        self.session = Session(Store(None), course)
-        self.session.workers = workers
-        self.session.lab.experiment = self.experiment
-        self.runs, self.seed = runs, seed
+    def __init__(self, course: Course, commands: Commands, trainer: Trainer, seed: int = 0) -> None:
+        self.session = Session(Place(Store(None), course, shown=True), trainer)
+        self.commands, self.seed = commands, seed
         self.claims: dict[tuple[int, str], bool] = {}
-
-    def experiment(
-        self, workers: Workers, model: Model, options: Options, turn: Turn
-    ) -> Generator[Block, None, Run]:
-        """The same options give the same run, so each is trained only once."""
-        if (name := f"{model.name} {sorted(options.items())}") not in self.runs:
-            self.runs[name] = yield from experiment(workers, model, options, turn)
-        return self.runs[name]
 
     def say(self, text: str) -> dict[str, Any]:
         """The facts of the last line, with the first `problem` and the words of all as `text`."""
@@ -57,7 +60,7 @@ class Replay:
             if self.seed and line.startswith("train ") and "seed=" not in line:
                 line += f" seed={self.seed}"
             facts = {}
-            for block in self.session.respond(line):
+            for block in dispatch.respond(self.session, self.commands, line):
                 facts.update(block.fields if isinstance(block, Facts) else {})
                 problems += [block.text] if isinstance(block, Problem) else []
                 cells = itertools.chain(*getattr(block, "rows", ()))
@@ -68,13 +71,13 @@ class Replay:
 
     def spoil(self) -> None:
         """Leaves every model barely trained, with other options than its usual ones."""
-        for model in catalog.built_in().values():
-            other = model.options[0]
-            option = f"{other.name}={other.examples[-1]} " * (other.name != "steps")
-            if run := self.session.store.summaries(model.name):
-                self.session.store.use(model.name, run[0][1])
-            elif not model.parts:
-                self.say(f"train {model.name} {option}steps=1 lr=0.001 seed=7")
+        for name, subject in catalog.built_in().items():
+            other = subject.options.declared[0]
+            option = "" if other.name == "steps" else f"{other.name}={other.examples[-1]}"
+            if numbers := self.session.store.numbers(name):
+                self.session.store.use(name, numbers[0])
+            elif not subject.wiring:
+                self.say(f"train {name} {option} steps=1 lr=0.001 seed=7")
         self.session.focus, self.session.asked = "xor", ("xor", "1 1")
 
     def trial(self, trial: Trial) -> Iterator[Fault]:
@@ -95,7 +98,7 @@ class Replay:
         facts = self.say(text)
         place.visit = visit
         for model, number in in_use.items():
-            store.use(model, number)
+            store.use(model, number or 0)
         return facts
 
     def typed_answers(self, task: Task) -> Iterator[tuple[Answer, str]]:
@@ -159,23 +162,21 @@ class Replay:
                     yield from self.task(step.task, thorough=not spoiled and not self.seed)
 
 
-def lesson_faults(
-    course: Course, lesson: Lesson, workers: Workers, runs: dict[str, Run]
-) -> Iterable[Fault]:
-    faults = dict(Replay(course, workers, runs).lesson(lesson))
+def lesson_faults(lesson: Lesson, new_replay: Callable[[], Replay]) -> Iterable[Fault]:
+    faults = dict(new_replay().lesson(lesson))
     if not faults:
-        found = Replay(course, workers, runs).lesson(lesson, spoiled=True)
+        found = new_replay().lesson(lesson, spoiled=True)
         advice = "once the learner has changed the models (start the step with `train` or `reset`)"
         faults = {line: f"{advice}, {fault}" for line, fault in found}
     return sorted(faults.items())
 
 
 def steadiness(
-    course: Course, lesson: Lesson, workers: Workers, runs: dict[str, Run], seeds: int
+    course: Course, lesson: Lesson, new_replay: Callable[[int], Replay], seeds: int
 ) -> list[list[str]]:
     held: dict[tuple[int, str], int] = defaultdict(int)
     for seed in range(1, seeds + 1):
-        replay = Replay(course, workers, runs, seed)
+        replay = new_replay(seed)
         list(replay.lesson(lesson))
         for claim, holds in replay.claims.items():
             held[claim] += holds
@@ -186,7 +187,7 @@ def steadiness(
     ]
 
 
-def reference_faults(course: Course, workers: Workers, runs: dict[str, Run]) -> Iterator[str]:
+def reference_faults(course: Course, new_replay: Callable[[], Replay]) -> Iterator[str]:
     for path in course.references:
         try:
             commands = {entry.command: entry.line for entry in entries(path) if entry.command}
@@ -195,26 +196,28 @@ def reference_faults(course: Course, workers: Workers, runs: dict[str, Run]) -> 
             continue
         for command, line in commands.items():
             with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-                faults = list(Replay(course, workers, runs).trial(Trial(command, line)))
+                faults = list(new_replay().trial(Trial(command, line)))
             yield from (f"{path}:{line}: {fault}" for _, fault in faults)
 
 
-def check_course(session: Session, course: Course, only: str, seeds: int) -> Reply:
+def check_course(
+    course: Course, only: str, seeds: int, commands: Commands, workers: Workers
+) -> Reply:
     if not course.paths:
         raise Refusal(f"There are no lessons in {course.folder}. A lesson is a .md file.")
     lessons, faults = ([course.lesson(only)], []) if only else course.readable()
     yield from map(Problem, faults)
-    runs: dict[str, Run] = {}
+    new_replay = partial(Replay, course, commands, RememberingTrainer(workers))
     rows = []
     for done, lesson in enumerate(lessons):
         yield Progress(done / len(lessons), f"checking {lesson.id}")
-        for line, fault in lesson_faults(course, lesson, session.workers, runs):
+        for line, fault in lesson_faults(lesson, new_replay):
             faults.append(f"{course.paths[lesson.id]}:{line}: {fault}")
             yield Problem(faults[-1])
-        rows += steadiness(course, lesson, session.workers, runs, seeds)
+        rows += steadiness(course, lesson, new_replay, seeds)
     if not only:
         yield Progress(1, "checking the glossary")
-        for fault in reference_faults(course, session.workers, runs):
+        for fault in reference_faults(course, new_replay):
             faults.append(fault)
             yield Problem(fault)
     if rows:

@@ -34,6 +34,7 @@ class Place:
         # During a review, where to return to.
         self.bookmark = Visit(**saved["bookmark"]) if saved.get("bookmark") else None
         self.reviewed: list[str] = saved.get("reviewed", [])
+        self.saved_focus: list[str] | None = store.recall("focus")  # For the session to start from.
 
     def save(self) -> None:
         bookmark = self.bookmark and asdict(self.bookmark)
@@ -79,7 +80,7 @@ class Place:
         if not (lesson := self.lesson):
             return "tutor"
         position = f"{self.index + 1}/{len(lesson.steps)}" if self.step else "done"
-        return f"{'review ' * bool(self.bookmark)}{lesson.id} {position}"
+        return f"{'review ' if self.bookmark else ''}{lesson.id} {position}"
 
     @property
     def next_command(self) -> str:

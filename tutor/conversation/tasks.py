@@ -9,6 +9,7 @@ from tutor.core import text_input
 from tutor.core.replies import Code, Facts, Markdown, Prose, Reply, Suggestion
 from tutor.course import grading
 from tutor.course.conditions import Condition, fact_text
+from tutor.course.exercises import grade_code
 from tutor.course.grading import LETTERS, Verdict
 from tutor.course.lesson import Task
 
@@ -59,7 +60,7 @@ def solution(task: Task) -> Reply:
 def conclude(session: Session, task: Task, verdict: Verdict, answer: str) -> Reply:
     session.place.record(task, "right" if verdict.right else "wrong", answer)
     if verdict.right:
-        session.awaited = None  # Enter now goes on, even after a `step`.
+        session.on_enter = ""  # Enter now goes on, even after a `step`.
         yield Markdown(f"✓ **Right.** {task.solution}")
     elif task.kind == "predict":
         yield Markdown(f"✗ **Not as you guessed.** {verdict.reply} {task.solution}")
@@ -91,8 +92,6 @@ def take_code(session: Session, task: Task, source: str) -> Reply:
             lambda line: take_code(session, task, f"{source}\n{line}"), unfinished=True
         )
         return
-    from tutor.course.exercises import grade_code
-
     session.place.visit.code = source.rstrip()
     yield from conclude(session, task, grade_code(task, source), source.rstrip())
 

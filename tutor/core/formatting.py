@@ -1,7 +1,7 @@
 """Measured values as the replies write them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 BARS = "▁▂▃▄▅▆"  # With taller ones, a flat loss would look like a progress bar.
 
@@ -34,6 +34,18 @@ def factor(value: float, places: int = 3) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def amount(value: float) -> str:
+    """A quantity in the learner's own units, to three or more figures."""
+    if not math.isfinite(value) or not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def tick(right: bool) -> str:

@@ -132,7 +132,3 @@ class Refusal(Exception):
     def __init__(self, message: str, suggestion: str = "") -> None:
         super().__init__(message)
         self.suggestion = suggestion
-
-
-class Unparsed(Refusal):
-    """The words after a command aren't its arguments, so the line may be a question."""

@@ -1,20 +1,20 @@
-"""A run: one set of weights with its history and score, as JSON and plain arrays."""
+"""A run: the weights that an experiment gave, with their history and score."""
 
 import io
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tutor.core.experiment import Experiment, Options
+
 Array = NDArray[Any]
-Options = Mapping[str, Any]
 
 
 class Layer(NamedTuple):
-    """What the trace must know of a Keras layer."""
+    """A Keras layer as plain data."""
 
     kind: str
     name: str
@@ -22,7 +22,48 @@ class Layer(NamedTuple):
     shape: Sequence[int | None]  # Of its output for one example.
     arrays: int  # How many of the run's weight arrays are this layer's.
     activation: str = "linear"
-    boundary: float = 0.0  # Where a step turns from 0 to 1.
+    settings: Options = {}  # Its arguments, where they aren't Keras's defaults.
+
+
+class Marks(NamedTuple):
+    """How well some rows were answered. What can't be said of their target is None."""
+
+    rows: int = 0
+    right: int | None = None  # Whole answers.
+    error: float | None = None  # Of a number: the mean distance from the truth, in its own units.
+    r2: float | None = None
+
+    @property
+    def accuracy(self) -> float | None:
+        return None if self.right is None or not self.rows else self.right / self.rows
+
+    @property
+    def merit(self) -> float:
+        """The share right, or else R². Either way 1 is perfect."""
+        return (self.r2 or 0.0) if self.accuracy is None else self.accuracy
+
+    @property
+    def wrong(self) -> int:
+        return self.rows - (self.right or 0)
+
+
+class Score(NamedTuple):
+    training: Marks = Marks()
+    held_out: Marks = Marks()
+    baseline: Marks = Marks()  # Of always giving the commonest or mean answer, on the fair rows.
+
+    @property
+    def fair(self) -> Marks:
+        """The held-out rows' marks, if there are any."""
+        return self.held_out if self.held_out.rows else self.training
+
+
+class Finding(NamedTuple):
+    """What a run shows. It is put into words when it is shown."""
+
+    kind: str = ""
+    evidence: Mapping[str, Any] = {}
+    change: Options = {}  # Options to try next; None stands for an option's default.
 
 
 class Mistake(NamedTuple):
@@ -32,79 +73,69 @@ class Mistake(NamedTuple):
     held_out: bool
 
 
-class Score(NamedTuple):
-    """Whole answers right, on training rows and on held-out rows."""
-
-    right: int = 0
-    total: int = 0
-    held_right: int = 0
-    held_total: int = 0
-    baseline: float = 0.0  # What always giving the commonest training answer would score.
-
-    @property
-    def accuracy(self) -> float:
-        return self.right / self.total
-
-    @property
-    def held_out(self) -> float | None:
-        return self.held_right / self.held_total if self.held_total else None
-
-    @property
-    def fairest(self) -> float:
-        return self.accuracy if self.held_out is None else self.held_out
-
-
 class Summary(NamedTuple):
     """The part of a run that lists need."""
 
     origin: str  # trained, set, stepped or wired
-    options: Options
+    experiment: Experiment
     score: Score = Score()
-    steps: int = 0
+    steps: int = 0  # Behind these weights.
     seconds: float = 0.0
-    diagnosis: str = ""
+    finding: Finding = Finding()
+
+    @property
+    def outcome(self) -> str:
+        return self.finding.kind or self.origin
 
     @classmethod
     def loads(cls, text: str) -> "Summary":
         fields = json.loads(text)
-        return cls(**fields | {"score": Score(**fields["score"])})
+        fields["experiment"] = Experiment.from_json(fields["experiment"])
+        fields["score"] = Score(**{part: Marks(**each) for part, each in fields["score"].items()})
+        fields["finding"] = Finding(**fields["finding"])
+        return cls(**fields)
 
     def dumps(self) -> str:
-        return json.dumps(self._asdict() | {"score": self.score._asdict()})
+        fields = self._asdict()
+        fields["experiment"] = self.experiment.as_json()
+        fields["score"] = {part: marks._asdict() for part, marks in self.score._asdict().items()}
+        fields["finding"] = self.finding._asdict()
+        return json.dumps(fields)
 
 
 def run_name(model: str, number: int) -> str:
     return f"{model}-{number or 'shipped'}"
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(NamedTuple):
     model: str
     summary: Summary
-    layers: Sequence[Layer]
-    weights: Sequence[Array]
+    layers: Sequence[Layer] = ()
+    weights: Sequence[Array] = ()
     number: int = 0
-    # A row for each checkpoint: step, training loss, held-out loss.
-    curve: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    # A row for each checkpoint: step, training loss, held-out loss and perhaps validation loss.
+    curve: Array = np.zeros((0, 3))
     # For a model of one neuron, its weights at each checkpoint.
-    path: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    path: Array = np.zeros((0, 0))
     # Sorted fingerprints of the inputs that training really drew.
-    seen: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
+    seen: Array = np.zeros(0, np.uint64)
     mistakes: Sequence[Mistake] = ()
     # For each way of grouping the rows: (group, rows, wrong answers).
-    groups: Mapping[str, Sequence[tuple[str, int, int]]] = field(default_factory=dict)
-    # Whatever else the model needs to answer, such as a table's scaling.
-    notes: Mapping[str, Any] = field(default_factory=dict)
+    groups: Mapping[str, Sequence[tuple[str, int, int]]] = {}
+    # What its views need, so that they don't have to make all the data again.
+    notes: Mapping[str, Any] = {}
 
     @property
     def name(self) -> str:
-        if self.summary.origin == "wired":
-            return self.model
-        return run_name(self.model, self.number)
+        return self.model if self.summary.origin == "wired" else run_name(self.model, self.number)
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.summary.experiment
 
     @property
     def options(self) -> Options:
-        return self.summary.options
+        return self.experiment.options
 
     @property
     def score(self) -> Score:
@@ -114,8 +145,24 @@ class Run:
     def parameters(self) -> int:
         return sum(array.size for array in self.weights)
 
+    @property
+    def losses(self) -> Array:
+        """The training loss at each checkpoint up to the weights that were kept."""
+        return np.asarray(self.curve[self.curve[:, 0] <= self.summary.steps, 1])
+
+    def layer_weights(self) -> Iterator[tuple[Layer, Sequence[Array]]]:
+        start = 0
+        for layer in self.layers:
+            yield layer, self.weights[start : start + layer.arrays]
+            start += layer.arrays
+
+    def summed_up(self, **changes: Any) -> "Run":
+        """The same run, with these changes to its summary."""
+        return self._replace(summary=self.summary._replace(**changes))
+
 
 def pack(run: Run) -> tuple[str, str, bytes]:
+    """As JSON and plain arrays, so that opening it can run no code."""
     details = {
         "layers": [layer._asdict() for layer in run.layers],
         "mistakes": run.mistakes,

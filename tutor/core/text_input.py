@@ -27,6 +27,11 @@ def unquoted(text: str) -> str:
     return text[1:-1] if quoted else text
 
 
+def quoted(text: str) -> str:
+    """A value as it must be typed after `name=`."""
+    return f'"{text}"' if re.search(r"[ =]", text) else text
+
+
 def key(name: str) -> str:
     """The same for every spelling of a name: `Bill Length`, `bill_length`, `bill-length`."""
     return re.sub(r"[\s_-]+", "_", tidy(unquoted(name)).casefold())

@@ -1,8 +1,10 @@
 """Marks typed answers by what they mean. A line without an answer's form isn't marked at all."""
 
 import ast
+import codeop
 import math
 import re
+import warnings
 from typing import NamedTuple
 
 from tutor.core import text_input
@@ -154,6 +156,15 @@ def grade_choice(task: Task, text: str) -> Verdict | None:
 def starts_code(line: str) -> bool:
     start = r"def \w+ ?\(|import \w|from [\w.]+ import |\w+ ?= ?lambda\b|#|return (?!seq)[^?]+$"
     return bool(re.match(start, line.lstrip()))
+
+
+def is_complete(source: str) -> bool:
+    """Whether Python's own prompt would run this, or complain, instead of waiting for more."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return codeop.compile_command(source) is not None
+    except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
+        return True
 
 
 def word_key(text: str) -> str:

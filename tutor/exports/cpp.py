@@ -8,9 +8,9 @@ import numpy as np
 from tutor.core.replies import Refusal
 from tutor.core.run import Array, Run
 from tutor.exports.files import quoted
-from tutor.models.model import Model
+from tutor.insight.model import Model
+from tutor.insight.trace import sigmoid
 from tutor.training.plan import batches
-from tutor.training.trace import sigmoid
 
 MOST_SAMPLES = 100_000  # Beyond this a compiler needs minutes and gigabytes.
 
@@ -27,15 +27,16 @@ def listed(values: Array) -> str:
 def in_doubles(run: Run, x: Array, y: Array) -> Array:
     """Where the program will end. It computes in doubles, and Keras in single floats."""
     weights, inputs = run.path[0].copy(), np.column_stack([x, np.ones(len(x))])
-    for rows in batches(len(x), run.summary.steps, run.options["batch"], "cycle", 0):
+    for rows in batches(len(x), run.experiment.recipe):
         f = sigmoid(inputs[rows] @ weights)
         error = (f - y[rows, 0]) * (f * (1 - f) if run.options["loss"] == "squared" else 1)
         weights -= run.options["lr"] * error @ inputs[rows] / len(rows)
     return np.asarray(weights)
 
 
-def program(model: Model, run: Run) -> str:
-    if model.name != "logistic":
+def program(model: Model) -> str:
+    run, recipe = model.run, model.run.experiment.recipe
+    if run.model != "logistic":
         raise Refusal(
             "Only logistic can be trained by a C++ compiler.", "export logistic logistic.cpp"
         )
@@ -44,7 +45,13 @@ def program(model: Model, run: Run) -> str:
             f"{run.name} didn't come from `train`, so there is no training to repeat.",
             "train logistic",
         )
-    x, y, _, _ = model.examples(run.options)
+    if recipe.optimizer != "sgd" or recipe.l2 or recipe.patience or run.options["from"]:
+        raise Refusal(
+            f"The program knows only plain gradient descent from fresh weights, and {run.name} "
+            "had another `optimizer`, or `l2`, `patience` or `from`.",
+            "train logistic",
+        )
+    x, y, _, _ = model.data.examples
     batch = run.options["batch"] or len(x)
     if run.summary.steps * batch > MOST_SAMPLES:
         raise Refusal(

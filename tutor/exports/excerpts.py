@@ -2,8 +2,9 @@
 
 import ast
 import re
+import sys
 
-from tutor.models.views import source_of
+from tutor.insight.code import source_of
 
 
 def outside_names(node: ast.AST) -> list[str]:
@@ -16,7 +17,7 @@ def outside_names(node: ast.AST) -> list[str]:
 
 class Excerpts:
     def __init__(self) -> None:
-        self.imports: set[str] = {"import keras", "import numpy as np"}
+        self.imports: set[str] = {"import keras", "import numpy as np", "from keras import layers"}
         self.definitions: dict[tuple[str, str], str] = {}
         self._met: set[tuple[str, str]] = set()
 
@@ -39,11 +40,19 @@ class Excerpts:
                     | ast.ClassDef(name=defined)
                     | ast.Assign(targets=[ast.Name(defined)])
                 ) if defined == name:
-                    for other in outside_names(node):
-                        self.add(module, other)
                     text = ast.get_source_segment(source, node) or ""
-                    self.definitions[module, name] = re.sub(r"  # type: ignore\S*", "", text)
+                    text = re.sub(r"  # type: ignore\S*| -> Arrays", "", text)
+                    for other in outside_names(ast.parse(text)):
+                        self.add(module, other)
+                    self.definitions[module, name] = text
 
     def __str__(self) -> str:
-        imports = sorted(self.imports, key=lambda line: (line.startswith("from"), line))
-        return "\n\n\n".join(["\n".join(imports), *self.definitions.values()])
+        lines = sorted(self.imports, key=lambda line: (line.startswith("from"), line))
+        standard = [
+            line for line in lines if line.split()[1].split(".")[0] in sys.stdlib_module_names
+        ]
+        groups = standard, [line for line in lines if line not in standard]
+        imports = "\n\n".join("\n".join(group) for group in groups if group)
+        return "\n\n\n".join([imports, *self.definitions.values()]) + (
+            "\n" if self.definitions else ""
+        )

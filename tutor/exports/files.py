@@ -1,24 +1,18 @@
 """Writes a file whole or not at all, and never over another unless told to."""
 
-import csv
 import filecmp
+import importlib.machinery
 import os
-import re
 import shlex
 import subprocess
+import sys
+import sysconfig
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tutor.core.replies import Refusal
-
-
-def refuse_existing(path: Path, force: bool) -> None:
-    if os.path.lexists(path) and not force:
-        raise Refusal(
-            f"{path} exists, and is left as it is. Choose another name, or add `--force`."
-        )
 
 
 @contextmanager
@@ -31,7 +25,10 @@ def replacing(path: Path, force: bool) -> Iterator[Path]:
             draft = Path(folder, f"draft{path.suffix.lower()}").absolute()
             yield draft
             if not (path.is_file() and filecmp.cmp(draft, path, shallow=False)):
-                refuse_existing(path, force)
+                if os.path.lexists(path) and not force:
+                    raise Refusal(
+                        f"{path} exists, and is left as it is. Choose another name, or add `--force`."
+                    )
                 draft.replace(path)
     except OSError as error:
         raise Refusal(
@@ -40,13 +37,12 @@ def replacing(path: Path, force: bool) -> Iterator[Path]:
 
 
 def quoted(path: Path) -> str:
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+    text = f"./{path}" if str(path).startswith("-") else str(path)
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
 
 
-def write_rows(path: Path, rows: Sequence[Sequence[object]]) -> None:
-    def as_text(cell: object) -> str:
-        """A spreadsheet would run a cell that starts like a formula."""
-        return re.sub(r"^(?=[=@]|[+-](?![\d.]+$))", "'", str(cell))
-
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(map(as_text, row) for row in rows)
+def is_a_module(name: str) -> bool:
+    """Whether a script of this name would be imported in place of a module that Keras may need."""
+    name, installed = name.lower(), [sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
+    found = name.isidentifier() and importlib.machinery.PathFinder.find_spec(name, installed)
+    return name in sys.stdlib_module_names or bool(found)

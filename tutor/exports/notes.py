@@ -1,15 +1,15 @@
 """The lessons taken, with the learner's answers, and every run with its result, as Markdown."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from tutor.core.formatting import percent
-from tutor.core.run import Summary, run_name
+from tutor.core.run import run_name
 from tutor.course import grading
 from tutor.course.folder import Course
 from tutor.course.lesson import Task
-from tutor.models.model import Model
-from tutor.storage.store import Attempt, Store
+from tutor.insight.scoring import merit_text
+from tutor.lab.lab import Lab
+from tutor.storage.store import Attempt
 
 OUTCOMES = {"corrected": "right", "shown": "saw the solution"}
 
@@ -30,10 +30,10 @@ def attempt_line(task: Task, attempt: Attempt) -> str:
     return f"{line}: {verbatim(attempt.answer, task.kind == 'code')}{meaning}"
 
 
-def lines(course: Course, store: Store, model_named: Callable[[str], Model]) -> Iterator[str]:
+def lines(course: Course, lab: Lab) -> Iterator[str]:
     yield "# My notes on neural networks"
     for lesson in course.readable()[0]:
-        attempts = store.attempts(course.name, lesson.id)
+        attempts = lab.store.attempts(course.name, lesson.id)
         if attempts:
             yield f"\n## {lesson.title}"
         for step in lesson.steps:
@@ -43,14 +43,16 @@ def lines(course: Course, store: Store, model_named: Callable[[str], Model]) -> 
                 if any(attempt.outcome not in ("wrong", "skipped") for attempt in own):
                     yield f"\n{step.task.solution}"
     yield "\n## Runs\n"
-    models = {name: model_named(name) for name in store.models()}
-    for name, number, saved in store.summaries():
-        origin, options, score, _, _, diagnosis = Summary.loads(saved)
-        how = verbatim(models[name].command(options)) if origin == "trained" else origin
-        held = "" if score.held_out is None else f", {percent(score.held_out)} held out"
-        outcome = f" ({diagnosis})" * bool(diagnosis)
-        yield f"- {run_name(name, number)}, {how}: {percent(score.accuracy)} right{held}{outcome}"
+    for model, number, summary in lab.summaries():
+        how, (training, held_out, _) = summary.origin, summary.score
+        if how == "trained":
+            options = lab.options_of(model).unusual(summary.experiment.options)
+            how = verbatim(f"train {model} {options}".strip())
+        result = merit_text(training) + ("" if training.right is None else " right")
+        result += f", {merit_text(held_out)} held out" if held_out.rows else ""
+        result += f" ({summary.finding.kind})" if summary.finding.kind else ""
+        yield f"- {run_name(model, number)}, {how}: {result}"
 
 
-def notes(course: Course, store: Store, model_named: Callable[[str], Model]) -> str:
-    return "\n".join(lines(course, store, model_named)) + "\n"
+def notes(course: Course, lab: Lab) -> str:
+    return "\n".join(lines(course, lab)) + "\n"

@@ -1,117 +1,131 @@
-"""A run as a script that needs only Keras and NumPy."""
+"""A built-in model's run as a plain Keras script, to be read from top to bottom."""
 
-import base64
-import io
-import pprint
 import textwrap
-from collections.abc import Callable, Mapping
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
-from tutor.core.formatting import percent
+from tutor.core.experiment import locate
 from tutor.core.run import Array, Run
 from tutor.exports.excerpts import Excerpts
-from tutor.models.model import Model
-from tutor.training import plan
+from tutor.exports.keras_code import WIDTH, fit_lines, model_lines
+from tutor.insight.code import call, literal, loss_code
+from tutor.insight.model import Model
+from tutor.insight.scoring import score_text
+
+MOST_LITERAL_ROWS = 150
 
 
-def call(function: str, arguments: Mapping[str, Any]) -> str:
-    return f"{function}({', '.join(f'{name}={value!r}' for name, value in arguments.items())})"
+def array_code(array: Array) -> str:
+    values = literal(array.astype(str).astype(float).tolist(), digits=9)
+    if len(values) < WIDTH - 30:
+        return f'np.array({values}, "float32")'
+    rows = textwrap.wrap(
+        values[1:-1].replace("], [", "],\t[").replace(" ", "\0"), WIDTH - 4, expand_tabs=False
+    )
+    body = "".join(f"    {row}\n" for row in rows).replace("\0", " ")
+    return f'np.array([\n{body}], "float32")'
 
 
-def literal(array: Array) -> str:
-    rounded = array.astype(str).astype(float).tolist()
-    return f"np.array({pprint.pformat(rounded, compact=True, width=88)}, 'float32')"
+def opening(run: Run) -> str:
+    return f'"""{run.name} as plain Keras. In the tutor: {score_text(run.score)}."""'
 
 
-def data_lines(model: Model, run: Run, excerpts: Excerpts) -> tuple[list[str], str]:
-    """The lines that make x, y and held_out, and any bulk to put out of the reader's way."""
-    x, y, held_out, _ = model.examples(run.options)
-    if model.makes_its_data:
-        make, arguments = model.source(run.options)
+def saving(path: Path) -> str:
+    return f"model.save({literal(f'{path.stem}-trained.keras')})"
+
+
+def data_lines(model: Model, excerpts: Excerpts) -> list[str]:
+    """They make x and y, and x_test and y_test if any rows are held out."""
+    (x, y, held_out, _), data = model.data.examples, model.data
+    if len(x) <= MOST_LITERAL_ROWS and not held_out.any():
+        lines = [f"x = {array_code(x)}", f"y = {array_code(y)}"]
+    else:
+        make = type(data).make
         excerpts.add(make.__module__, make.__name__)
-        return [f"x, y, held_out, _ = {call(make.__name__, arguments)}"], ""
-    if not run.notes:
-        return [f"x = {literal(x)}", f"y = {literal(y)}", "held_out = np.zeros(len(x), bool)"], ""
-    excerpts.imports |= {"import base64", "import io"}
-    packed = io.BytesIO()
-    np.savez_compressed(packed, x=x, y=y, held_out=held_out)
-    text = base64.encodebytes(packed.getvalue()).decode()
-    # As Python literals, a table's names can only ever be text.
-    features = pprint.pformat([tuple(each) for each in run.notes["features"]], compact=True)
-    bulk = (
-        "# For each column: name, filling for a gap, mean, scale, and values for one-hot.\n"
-        f"COLUMNS = {features}\nCLASSES = {pprint.pformat(run.notes['classes'], compact=True)}\n"
-        f'# The table, encoded as above.\nDATA = """\n{text}"""\n\n'
-    )
-    return [
-        "table = np.load(io.BytesIO(base64.b64decode(DATA)))",
-        'x, y, held_out = table["x"], table["y"], table["held_out"]',
-    ], bulk
-
-
-def training_lines(model: Model, run: Run, excerpts: Excerpts) -> list[str]:
-    if run.summary.origin != "trained" and (run.number or model.parts):
-        weights = "".join(f"    {literal(array)},\n" for array in run.weights)
-        return ["# These weights were given, not trained.", f"model.set_weights([\n{weights}])"]
-    recipe, rate = model.recipe(run.options), repr(run.options["lr"])
-    if recipe.decay:
-        warm_up = max(1, round(plan.WARM_UP * recipe.steps))
-        rate = (
-            "keras.optimizers.schedules.CosineDecay(\n"
-            f"    0.0, {max(1, recipe.steps - warm_up)}, warmup_target={rate}, "
-            f"warmup_steps={warm_up}\n)"
+        lines = [
+            f"x, y, held_out, _ = {call(make.__name__, data.settings)}",
+            'x, y = x.astype("float32"), y.astype("float32")',
+        ]
+    if held_out.any():
+        lines.append("x, y, x_test, y_test = x[~held_out], y[~held_out], x[held_out], y[held_out]")
+    if model.run.experiment.recipe.patience:
+        lines.append(
+            "order = np.random.permutation(len(x))  # validation_split takes the last rows."
         )
-    excerpts.add(plan.__name__, "batches")
-    order = f"{recipe.steps}, {recipe.batch}, {recipe.order!r}, {recipe.seed}"
+        lines.append("x, y = x[order], y[order]")
+    first, *second = (layer.shape[0] for layer in model.run.layers if not layer.sources)
+    for name in ("x", "x_test") if held_out.any() else ("x",):
+        if second:
+            lines.append(f"{name} = [{name}[:, :{first}], {name}[:, {first}:]]  # The two inputs.")
+    return lines
+
+
+def network_lines(run: Run, excerpts: Excerpts) -> list[str]:
+    if not any(layer.kind.startswith("custom") for layer in run.layers):
+        return model_lines(run)
+    module, function = locate(run.experiment.network.preset)
+    excerpts.add(module, function)
+    return [f"model = {call(function, run.experiment.network.settings)}"]
+
+
+def training_lines(model: Model, excerpts: Excerpts) -> list[str]:
+    run, recipe = model.run, model.run.experiment.recipe
+    if "." in recipe.loss:
+        excerpts.add(*locate(recipe.loss, "losses"))
+    compiling = [loss_code(recipe), *([] if model.target.marking else ['metrics=["accuracy"]'])]
+    if run.summary.origin == "wired" or (run.summary.origin != "trained" and run.number):
+        weights = [f"    {array_code(array)}," for array in run.weights]
+        given = ["# These weights were given, not trained.", "model.set_weights([", *weights, "])"]
+        return [*given, f"model.compile(loss={', '.join(compiling)})"]
+    if recipe.optimizer == "rprop":
+        excerpts.add("tutor.networks.rprop", "Rprop")
+    if recipe.xla:
+        compiling.append("jit_compile=True")
+    rows = int(np.sum(~model.data.examples.held_out))
+    lines = fit_lines(recipe, recipe.steps_before + recipe.steps, rows, compiling, ["x", "y"])
+    if recipe.order == "curriculum":
+        lines.insert(
+            0,
+            "# fit shuffles all the rows from the start, where the tutor began with the easy ones.",
+        )
+    return lines
+
+
+def testing_lines(model: Model) -> list[str]:
+    held_out, marking = bool(model.run.score.held_out.rows), model.target.marking
+    name = "held-out" if held_out else "training"
+    lines = (
+        ["x, y = x_test, y_test  # From here on, only rows that it never learned from."]
+        if held_out
+        else []
+    )
+    if marking:
+        lines += [
+            "loss = model.evaluate(x, y, verbose=0)",
+            "outputs = model.predict(x, verbose=0)",
+            f"accuracy = np.mean({marking})",
+        ]
+    else:
+        lines += ["loss, accuracy = model.evaluate(x, y, verbose=0)"]
+    lines.append(f'print(f"loss: {{loss:.3f}}, {name} accuracy: {{accuracy:.2%}}")')
+    if len(model.run.layers[-1].shape) > 1:
+        return [
+            *lines,
+            "print(outputs[:4].argmax(-1))  # The likeliest character at each position.",
+        ]
     return [
-        f"model.optimizer.learning_rate = {rate}",
-        "model.steps_per_execution = 50",
-        f"model.jit_compile = {recipe.xla}",
-        "training = np.flatnonzero(~held_out)",
-        f"plan = (training[rows] for rows in batches(len(training), {order}))",
-        'pairs = ((inputs(x[rows]), y[rows].astype("float32")) for rows in plan)',
-        f"model.fit(pairs, steps_per_epoch={recipe.steps}, shuffle=False, verbose=2)",
+        *lines,
+        f"print({'outputs' if marking else 'model.predict(x, verbose=0)'}[:4].round(2))",
     ]
 
 
-def script(model: Model, run: Run) -> str:
-    excerpts, blueprint = Excerpts(), model.blueprint(run.options)
-
-    def copied(function: Callable[..., Any]) -> str:
-        excerpts.add(function.__module__, function.__name__)
-        return function.__name__
-
-    excerpts.add(blueprint.module, blueprint.function)
-    data, bulk = data_lines(model, run, excerpts)
-    width, *second = (layer.shape[0] for layer in run.layers if layer.kind == "InputLayer")
-    parts = (
-        f'tuple(np.split(x.astype("float32"), [{width}], axis=1))'
-        if second
-        else 'x.astype("float32")'
-    )
-    write = model.writer(run.options)
-    answers = f"{copied(write)}(predict, x[rows])" if write else "predict(x[rows])"
-    body = [
-        *data,
-        "",
-        f"keras.utils.set_random_seed({run.options['seed']})",
-        f"model = {call(blueprint.function, blueprint.arguments)}",
-        *training_lines(model, run, excerpts),
-        "",
-        "def predict(x):",
-        "    return model.predict(inputs(x), batch_size=1024, verbose=0)",
-        "",
-        'for name, rows in (("training", ~held_out), ("held-out", held_out)):',
-        "    if rows.any():",
-        f"        right = {copied(model.marker(run.options))}(x[rows], y[rows], {answers})",
-        '        print(f"{name} accuracy: {right.mean():.2%}")',
+def script(model: Model, path: Path) -> str:
+    run, excerpts = model.run, Excerpts()
+    parts = [
+        [f"keras.utils.set_random_seed({run.experiment.recipe.seed})"],
+        data_lines(model, excerpts),
+        [*network_lines(run, excerpts), *training_lines(model, excerpts)],
+        [*testing_lines(model), saving(path)],
     ]
-    held = "" if run.score.held_out is None else f", and {percent(run.score.held_out)} held out"
-    return (
-        f'"""The run {run.name}. In the tutor it got {percent(run.score.accuracy)} of its training '
-        f'examples right{held}."""\n\n{excerpts}\n\n\ndef inputs(x):\n    return {parts}\n\n\n'
-        f"def main():\n{textwrap.indent(chr(10).join(body), '    ')}\n\n\n"
-        f'{bulk}if __name__ == "__main__":\n    main()\n'
-    )
+    return "\n\n".join([opening(run), str(excerpts), *map("\n".join, parts)]) + "\n"

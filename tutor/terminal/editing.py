@@ -1,7 +1,12 @@
 """The typed line: its completion, highlighting, history and keys."""
 
+from __future__ import annotations
+
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
@@ -10,22 +15,43 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import History
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import Lexer, PygmentsLexer
+from pygments.lexers import find_lexer_class_by_name
 
-from tutor.conversation.session import Session
-from tutor.core.replies import Refusal
-from tutor.course.grading import starts_code
+from tutor.conversation.place import Place
+from tutor.course.grading import is_complete, starts_code
+from tutor.storage.database import Locked
 from tutor.storage.store import Store
 from tutor.terminal.text import printable
+from tutor.training.worker import Workers
+
+if TYPE_CHECKING:
+    from tutor.conversation.engine import Engine
 
 LONGEST_STYLED = 3000
 
 
-def is_code(session: Session, text: str) -> bool:
-    if session.python:
-        return True
-    if not text or not (task := session.place.task) or task.kind != "code":
-        return False
-    return starts_code(text)
+class Desk:
+    """What the keys work with. The engine arrives a moment after the first prompt."""
+
+    def __init__(self, place: Place, workers: Workers) -> None:
+        self.place, self.workers = place, workers
+        self.engine: Engine | None = None
+        self.loaded = threading.Event()
+
+    def engine_when_loaded(self) -> Engine:
+        self.loaded.wait()
+        from tutor.conversation.engine import Engine  # By now it is in memory, and NumPy with it.
+
+        self.engine = self.engine or Engine(self.place, self.workers, interactive=True)
+        return self.engine
+
+    @property
+    def in_python(self) -> bool:
+        return bool(self.engine and self.engine.session.python)
+
+    def is_code(self, text: str) -> bool:
+        task = self.place.task if text else None
+        return self.in_python or bool(task and task.kind == "code" and starts_code(text))
 
 
 def next_indent(line: str) -> str:
@@ -38,67 +64,56 @@ def next_indent(line: str) -> str:
 class SavedHistory(History):
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.store = store
+        self.store, self.lines = store, store.history()
+        self.unsaved: list[str] = []
 
     def load_history_strings(self) -> Iterable[str]:
-        return self.store.history()
+        return self.lines
 
     def store_string(self, string: str) -> None:
         if len(string) <= LONGEST_STYLED:
-            self.store.add_history(string.encode(errors="replace").decode())
+            self.unsaved.append(string.encode(errors="replace").decode())
+            with suppress(Locked):  # The next line tries again.
+                self.store.add_history(self.unsaved)
+                self.unsaved = []
 
 
 class LineCompleter(Completer):
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
-        self.session.loaded.wait()
-        from tutor.conversation.commands.registry import COMMANDS, command_offers
-
-        text = document.text_before_cursor.lstrip()
-        if len(text) > LONGEST_STYLED or "\0" in text or is_code(self.session, text):
+        text, engine = document.text_before_cursor.lstrip(), self.desk.engine_when_loaded()
+        if len(text) > LONGEST_STYLED or "\0" in text or self.desk.is_code(text):
             return
-        name, *words = re.split(" +", text)
-        command = COMMANDS.get(name.casefold())
-        try:
-            offers = [*command.complete(self.session, words)] if command and words else []
-        except (Refusal, OSError):
-            offers = []
-        last = (words or [name])[-1]
-        for word, description in offers if words else command_offers():
+        (offers, path), last = engine.complete(text), text.rpartition(" ")[2]
+        for word, description in offers:
             if word.casefold().startswith(last.casefold()):
                 yield Completion(word, -len(last), printable(word), printable(description))
-        if command and command.path_after is not None and len(words) > command.path_after:
-            path = text.split(" ", command.path_after + 1)[-1].lstrip(" \"'")
-            if path:
-                yield from PathCompleter(expanduser=True).get_completions(Document(path), event)
+        if path:
+            yield from PathCompleter(expanduser=True).get_completions(Document(path), event)
 
 
 class LineLexer(Lexer):
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
 
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
         if not 0 < len(document.text) <= LONGEST_STYLED:
             return lambda number: [("", document.lines[number])]
-        if is_code(self.session, document.text):
-            from pygments.lexers.python import PythonLexer
-
-            return PygmentsLexer(PythonLexer).lex_document(document)
+        if self.desk.is_code(document.text):
+            return PygmentsLexer(find_lexer_class_by_name("python")).lex_document(document)
         return lambda number: self.styled(document.lines[number])
 
     def styled(self, line: str) -> StyleAndTextTuples:
-        if not self.session.loaded.is_set():  # A key's echo never waits for an import.
+        if not self.desk.loaded.is_set():  # A key's echo never waits for an import.
             return [("", line)]
-        from tutor.conversation.commands.registry import COMMANDS
-        from tutor.models.catalog import built_in
-
+        engine = self.desk.engine_when_loaded()
         spans: StyleAndTextTuples = []
         for index, part in enumerate(re.findall(r"[^\W\d][\w-]*=?|[\d.]+|.", line)):
-            if index == 0 and part.casefold() in COMMANDS:
+            if index == 0 and part.casefold() in engine.command_names:
                 spans.append(("class:command", part))
-            elif index == 2 and part.casefold() in built_in():
+            elif index == 2 and part.casefold() in engine.model_names:
                 spans.append(("class:model", part))
             elif part[-1] == "=" and part[0].isalpha():
                 spans.append(("class:option", part))
@@ -107,12 +122,10 @@ class LineLexer(Lexer):
         return spans
 
 
-def key_bindings(
-    session: Session, suggestion: Callable[[], str], text: Callable[[], str]
-) -> KeyBindings:
+def key_bindings(desk: Desk, suggestion: Callable[[], str], text: Callable[[], str]) -> KeyBindings:
     keys = KeyBindings()
     offered = Condition(lambda: not text() and bool(suggestion()))
-    editing = Condition(lambda: is_code(session, text())) & ~is_searching
+    editing = Condition(lambda: desk.is_code(text())) & ~is_searching
 
     @keys.add("tab", filter=offered)
     @keys.add("right", filter=offered)
@@ -133,15 +146,12 @@ def key_bindings(
 
     @keys.add("enter", filter=editing)
     def new_line_or_run(event: KeyPressEvent) -> None:
-        session.loaded.wait()
-        from tutor.conversation.commands.python import is_complete
-
         buffer = event.current_buffer
         document = buffer.document
         if document.on_last_line and not document.current_line.strip():
             if not buffer.text.rstrip().endswith(":"):  # An empty body can only be a slip.
                 buffer.validate_and_handle()
-        elif session.python and document.line_count == 1 and is_complete(buffer.text):
+        elif desk.in_python and document.line_count == 1 and is_complete(buffer.text):
             buffer.validate_and_handle()
         else:
             buffer.insert_text("\n" + next_indent(document.current_line_before_cursor))

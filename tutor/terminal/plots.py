@@ -100,8 +100,10 @@ def plane(block: Plane, width: int) -> list[Line]:
             canvas.cells[row][column], mixed = MIXED if clash else mark(index), mixed or clash
         taken |= places
         items.append(([mark(index)], series.name))
-    items += [([("dim", DEPTHS[1:])], "low to high")] * (not block.regions)
-    items += [([MIXED], "both")] * mixed
+    if not block.regions:
+        items.append(([("dim", DEPTHS[1:])], "low to high"))
+    if mixed:
+        items.append(([MIXED], "both"))
     items += [([region(i)] * 2, name) for i, name in enumerate(block.regions)]
     return [*canvas.framed(block.x_label, block.y_label), *legend(items, width - MARGIN)]
 

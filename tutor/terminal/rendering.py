@@ -165,3 +165,9 @@ def needs_gap(previous: Block | None, block: Block) -> bool:
         return False
     sentences = replies.Prose | replies.Suggestion | replies.Problem
     return not (isinstance(previous, sentences) and isinstance(block, sentences))
+
+
+def after(previous: Block | None, block: Block, page: Page) -> list[str]:
+    """The block's lines, with any blank one that parts it from the block before."""
+    lines = render(block, page)
+    return ["", *lines] if needs_gap(previous, block) else lines

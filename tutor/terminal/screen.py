@@ -4,12 +4,13 @@ import json
 import math
 import os
 import re
+import sys
 import time
 from typing import Any, TextIO
 
-from tutor.core.replies import Block, Facts, Problem, Progress, Reply
-from tutor.terminal.rendering import Page, needs_gap, render
-from tutor.terminal.text import in_ascii
+from tutor.core.replies import Block, Facts, Problem, Progress, Prose, Reply
+from tutor.terminal.rendering import Page, after, render
+from tutor.terminal.text import in_ascii, printable
 
 FRAME_SECONDS = 1 / 30
 
@@ -69,6 +70,12 @@ class Screen:
         self.write(lines)
         self._frame, self._drawn = lines, (time.monotonic(), block.share)
 
+    def interrupt(self, text: str) -> None:
+        """Says something at once, in the middle of a reply."""
+        self.erase_frame()
+        self.write(render(Prose(text, "bad"), self.page))
+        self.stream.flush()
+
     def show(self, reply: Reply) -> bool:
         """Whether the line succeeded."""
         succeeded, previous = True, None
@@ -81,7 +88,7 @@ class Screen:
                 elif not isinstance(block, Facts):
                     succeeded &= not isinstance(block, Problem)
                     self.erase_frame()
-                    self.write([""] * needs_gap(previous, block) + render(block, self.page))
+                    self.write(after(previous, block, self.page))
                     previous = block
         finally:
             self.erase_frame()
@@ -90,6 +97,9 @@ class Screen:
 
 
 class JsonScreen(Screen):
+    def interrupt(self, text: str) -> None:
+        print(printable(text), file=sys.stderr)
+
     def show(self, reply: Reply) -> bool:
         fields: dict[str, Any] = {}
         succeeded, lines = True, []
@@ -99,7 +109,7 @@ class JsonScreen(Screen):
                 fields.update(block.fields)
             elif not isinstance(block, Progress):
                 succeeded &= not isinstance(block, Problem)
-                lines += [""] * needs_gap(previous, block) + render(block, Page())
+                lines += after(previous, block, Page())
                 previous = block
         print(
             json.dumps({"ok": succeeded, "text": "\n".join(lines), **finite(fields)}),

@@ -10,12 +10,14 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.styles import Style
 
-from tutor.conversation.session import Session
-from tutor.core.replies import Markdown, Prose, Reply, Suggestion
+from tutor.conversation.place import Place
+from tutor.core.replies import Block, Markdown, Problem, Prose, Reply, Suggestion
+from tutor.storage.database import Locked
 from tutor.terminal import editing
 from tutor.terminal.rendering import Page, render
 from tutor.terminal.screen import Screen
 from tutor.terminal.text import printable
+from tutor.training.worker import Workers
 
 STYLE = Style.from_dict(
     {
@@ -28,8 +30,7 @@ STYLE = Style.from_dict(
     }
 )
 PRELOADED = (
-    "tutor.conversation.dispatch",
-    "tutor.answers.search",
+    "tutor.conversation.engine",
     "tutor.terminal.plots",
     "numpy.ma",
     "numpy.random",
@@ -37,31 +38,15 @@ PRELOADED = (
 )
 
 
-def welcome(session: Session) -> Reply:
+def welcome(place: Place) -> Reply:
     yield Prose("Neural tutor: learn neural networks by running them", "title")
-    if lesson := session.place.lesson:
+    if lesson := place.lesson:
         yield Prose(f"Welcome back. Enter resumes “{lesson.title}”; `lessons` lists them all.")
     else:
         yield Prose("Enter starts the first lesson; `lessons` lists them all.")
     yield Prose("Or try `train xor`, `ask 57+8=`, `help`, or a question in your own words.")
-    while session.store.notices:
-        yield Prose(session.store.notices.pop(0), "bad")
-
-
-def preload(session: Session) -> None:
-    """While the learner reads the welcome, loads what the first replies will need.
-
-    The main thread waits for `loaded` before it imports any of this: a library can be left broken
-    by two threads importing it at once, or by a Ctrl-C in the middle of its import.
-    """
-    with suppress(Exception):  # Whatever is wrong is reported when a line needs it.
-        for module in PRELOADED:
-            importlib.import_module(module)
-        importlib.import_module("tutor.models.catalog").built_in()
-        render(Markdown("$x_1$\n\n```python\nx\n```"), Page(colour=True))
-    session.loaded.set()
-    with suppress(Exception):
-        importlib.import_module("tutor.answers.search").library(session.course)
+    while place.store.notices:
+        yield Prose(place.store.notices.pop(0), "bad")
 
 
 @contextmanager
@@ -83,54 +68,71 @@ def without_echo() -> Iterator[None]:
 
 
 class Shell:
-    def __init__(self, session: Session) -> None:
-        self.session, self.screen = session, Screen(sys.stdout, indent="  ")
+    def __init__(self, place: Place, workers: Workers, screen: Screen) -> None:
+        self.place, self.workers, self.screen = place, workers, screen
+        self.desk, screen.indent = editing.Desk(place, workers), "  "
         self.offered = ""  # The command that the last reply suggested.
+        self.over = False
         self.read: Callable[[], str] = lambda: input(self.prompt())
         if self.screen.live:
             self.read = self.editor()
 
+    def preload(self) -> None:
+        """While the learner reads the welcome, loads what the first replies will need.
+
+        The main thread waits for `loaded` before it imports any of this: a library can be left
+        broken by two threads importing it at once, or by a Ctrl-C in the middle of its import.
+        """
+        with suppress(Exception):  # Whatever is wrong is reported when a line needs it.
+            for module in PRELOADED:
+                importlib.import_module(module)
+            render(Markdown("$x_1$\n\n```python\nx\n```"), Page(colour=True))
+            importlib.import_module("tutor.subjects.catalog").built_in()
+        self.desk.loaded.set()
+        with suppress(Exception):
+            importlib.import_module("tutor.answers.search").library(self.place.course)
+
     def prompt(self) -> str:
-        label = ">>>" if self.session.python else f"{self.session.place.label} ›"
+        label = ">>>" if self.desk.in_python else f"{self.place.label} ›"
         return self.screen.fitted(printable(label)) + " "
 
     def suggestion(self) -> str:
-        return "" if self.session.python else self.session.place.next_command or self.offered
+        return "" if self.desk.in_python else self.place.next_command or self.offered
 
     def placeholder(self) -> str:
-        session, suggestion = self.session, self.suggestion()
-        if session.awaited:
-            return session.awaited.hint
-        keys = [f"Tab: {'edit the code' if chr(10) in suggestion else suggestion}"] * bool(
-            suggestion
-        )
-        keys += [] if session.place.held and session.place.shown else ["Enter: go on"]
+        session = self.desk.engine.session if self.desk.engine else None
+        if session and (session.awaited or session.on_enter):
+            return session.awaited.hint if session.awaited else "Enter: another update"
+        keys = []
+        if suggestion := self.suggestion():
+            keys.append("Tab: edit the code" if "\n" in suggestion else f"Tab: {suggestion}")
+        if not (self.place.held and self.place.shown):
+            keys.append("Enter: go on")
         room = self.screen.page.width - len(self.prompt())
         return self.screen.fitted(printable("   ".join(keys)))[:room]
 
     def standing(self) -> str:
-        if not (lesson := self.session.place.lesson):
+        if not (lesson := self.place.lesson):
             return "no lesson open"
-        passed, total = self.session.place.tally(lesson)[0], len(lesson.tasks)
+        passed, total = self.place.tally(lesson)[0], len(lesson.tasks)
         return self.screen.fitted(f"{'●' * passed}{'○' * (total - passed)} {passed}/{total} tasks")
 
     def keras_state(self) -> str:
-        worker = self.session.workers.current
+        worker = self.workers.current
         if worker and worker.ended.is_set():
             return "Keras stopped"
         return "Keras ready" if worker and worker.ready.is_set() else "Keras loading"
 
     def editor(self) -> Callable[[], str]:
-        session = self.session
         editor: PromptSession[str] = PromptSession(
-            history=editing.SavedHistory(session.store),
+            history=editing.SavedHistory(self.place.store),
             auto_suggest=AutoSuggestFromHistory(),
-            completer=editing.LineCompleter(session),
+            completer=editing.LineCompleter(self.desk),
             # Completing on every key would keep a third of the screen empty for the menu.
             complete_while_typing=False,
-            lexer=editing.LineLexer(session),
+            lexer=editing.LineLexer(self.desk),
             key_bindings=editing.key_bindings(
-                session, self.suggestion, lambda: editor.default_buffer.text
+                self.desk, self.suggestion, lambda: editor.default_buffer.text
             ),
             style=STYLE,
             refresh_interval=0.5,
@@ -138,7 +140,10 @@ class Shell:
         editor.output.flush()  # On Windows, this turns escape sequences on.
 
         def read() -> str:
-            standing, hint = self.standing(), self.placeholder()
+            try:
+                standing, hint = self.standing(), self.placeholder()
+            except Locked:
+                standing, hint = "your saved work is locked", ""
             return editor.prompt(
                 [("class:prompt", self.prompt())],
                 placeholder=lambda: [("class:placeholder", "" if editor.app.is_done else hint)],
@@ -154,48 +159,52 @@ class Shell:
         for block in reply:
             offered = offered or (block.command if isinstance(block, Suggestion) else "")
             yield block
-        trials = (
-            [trial.command for trial in step.trials] if (step := self.session.place.step) else []
-        )
+        trials = [trial.command for trial in step.trials] if (step := self.place.step) else []
         self.offered = "" if offered in trials else offered
 
     def turn(self) -> None:
-        session = self.session
         try:
             text = self.read()
         except EOFError:
-            session.over = not session.python
-            session.leave_python()
+            self.over = not self.desk.in_python
+            if self.desk.engine:
+                self.desk.engine.session.leave_python()
             return
         except KeyboardInterrupt:
             return
-        session.loaded.wait()
+        engine = self.desk.engine_when_loaded()
         # A paste arrives as one text. Code stays whole; anything else is a line at a time.
-        lines = (
-            [text] if editing.is_code(session, text) else [*filter(str.strip, text.splitlines())]
-        )
+        lines = [text] if self.desk.is_code(text) else [*filter(str.strip, text.splitlines())]
         with without_echo() if self.screen.live else nullcontext():
             for line in lines or [""]:
-                if not session.over:
-                    self.screen.show(self.watched(session.respond(line)))
-        self.screen.write([""] * (not session.python))
-        if not session.over and not session.workers.current:
-            session.workers.get()
+                if not engine.session.over:
+                    self.screen.show(self.watched(engine.respond(line)))
+        self.over = engine.session.over
+        if not self.desk.in_python:
+            self.screen.write([""])
+        if not self.over and not self.workers.current:
+            self.workers.get()
 
     def run(self) -> None:
-        self.screen.show(welcome(self.session))
+        self.screen.show(welcome(self.place))
         self.screen.write([""])
-        self.session.workers.get()
-        loader = threading.Timer(0.05, preload, (self.session,))
+        self.workers.get()
+        loader = threading.Timer(0.05, self.preload)
         loader.daemon = True
         loader.start()
-        stopped = False
-        while not self.session.over:
-            try:
-                if stopped:
-                    stopped = False
-                    self.screen.show(iter([Prose("Stopped. Every finished run is as it was.")]))
-                    self.screen.write([""])
-                self.turn()
-            except KeyboardInterrupt:
-                stopped = True
+        interruption: Block | None = None
+        try:
+            while not self.over:
+                try:
+                    if interruption:
+                        block, interruption = interruption, None
+                        self.screen.show(iter([block]))
+                        self.screen.write([""])
+                    self.turn()
+                except KeyboardInterrupt:
+                    interruption = Prose("Stopped. Every finished run is as it was.")
+                except Locked as locked:
+                    interruption = Problem(str(locked))
+        finally:
+            if self.desk.engine:
+                self.desk.engine.session.close()

@@ -1,1 +1,1 @@
-"""The worker process, the one training loop, and the trace that retells a network."""
+"""The worker process, where Keras trains, measures and predicts."""

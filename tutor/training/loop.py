@@ -1,7 +1,9 @@
-"""The one training loop. Runs in the worker only."""
+"""The one training loop. While it steps, a second thread measures its checkpoints."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
@@ -9,79 +11,100 @@ import numpy as np
 import tensorflow as tf
 
 from tutor.core.run import Array
-from tutor.training.plan import Recipe, batches, rates, split_inputs
+from tutor.training import plan
+from tutor.training.graphs import Graphs, loss_graph
+from tutor.training.plan import Checkpoint, Finished, Pace, Rows, Training
 
 LONGEST_BURST = 250  # Steps in one call of the compiled graph.
 BURST_SECONDS = 0.1  # Between bursts the worker notices a cancelled job.
 
 
-def feed(model: Any, x: Any) -> Any:
-    parts = split_inputs(x, [tensor.shape[1] for tensor in model.inputs])
-    return parts if len(parts) > 1 else parts[0]
+class Descent:
+    """Makes a training's steps, a burst at a time."""
+
+    def __init__(self, graphs: Graphs, training: Training) -> None:
+        recipe, (x, y) = training.recipe, training.rows
+        self.batches = plan.batches(len(x), recipe)
+        self.rates = np.pad(plan.rates(recipe), (0, LONGEST_BURST))
+        self.data = tf.constant(x), tf.constant(y)
+        self.floor = np.float32(0 if recipe.stop_at_zero else -np.inf)
+        # The arguments keep one shape, whatever the burst's length: XLA compiles once for a shape.
+        self.rows = np.zeros((LONGEST_BURST, recipe.batch), np.int32)
+        self.drawn = np.full(len(x), not recipe.batch)
+        self.step, self.affordable, self.ended = 0, 20, False
+        self.burst = graphs.learner(recipe).compiled_burst(*self._arguments(0))
+
+    def _arguments(self, steps: int) -> tuple[Any, ...]:
+        rates = self.rates[self.step : self.step + LONGEST_BURST]
+        return *self.data, self.rows, rates, np.int32(steps), self.floor
+
+    def towards(self, stop: int) -> None:
+        length = min(stop - self.step, self.affordable, LONGEST_BURST)
+        if self.rows.size:
+            self.rows[:length] = list(islice(self.batches, length))
+        started = time.perf_counter()
+        made, loss = self.burst(*self._arguments(length))
+        made, self.ended = int(made), not loss.numpy() > self.floor
+        self.affordable = max(2, int(made * BURST_SECONDS / (time.perf_counter() - started)))
+        self.drawn[self.rows[:made]] = True
+        self.step += made
 
 
-def compiled(
-    function: Callable[..., Any], xla: bool = False, signature: Any = None
-) -> Callable[..., Any]:
-    graph = tf.function(function, input_signature=signature, jit_compile=xla, autograph=False)
+class Gauge:
+    """Measures the loss on several sets of rows, in one pass through the network."""
 
-    def call(*arguments: Any) -> Any:
-        # The usual executor spends longer on scheduling such small operations than on doing them.
-        with tf.experimental.function_executor_type("" if xla else "SINGLE_THREADED_EXECUTOR"):
-            return graph(*arguments)
-
-    return call
-
-
-def compile_burst(model: Any, xla: bool) -> Any:
-    """Many updates in one graph. Data, rates and length are arguments, so runs can share it."""
-    optimizer, variables = model.optimizer, model.trainable_variables
-
-    def burst(x: Any, y: Any, rows: Any, step_rates: Any, steps: Any, floor: Any) -> Any:
-        def update(step: Any, _: Any) -> tuple[Any, Any]:
-            inputs = feed(model, tf.cast(tf.gather(x, rows[step]), tf.float32))
-            wanted = tf.cast(tf.gather(y, rows[step]), tf.float32)
-            with tf.GradientTape() as tape:
-                loss = model.compute_loss(inputs, wanted, model(inputs, training=True))
-            optimizer.learning_rate = step_rates[step]
-            optimizer.apply(tape.gradient(loss, variables), variables)
-            return step + 1, loss
-
-        # A NaN loss is not above the floor either, so it ends the run.
-        return tf.while_loop(
-            lambda step, loss: (step < steps) & (loss > floor), update, (0, np.inf)
+    def __init__(self, graphs: Graphs, loss: str, sets: Sequence[Rows]) -> None:
+        self.graphs, self.loss = graphs, loss
+        self.x, self.y = (
+            np.concatenate(part, dtype=np.float32) for part in zip(*sets, strict=True)
         )
+        self.ends = np.cumsum([len(rows.x) for rows in sets])
 
-    return compiled(burst, xla)
+    def __call__(self, step: int, weights: Sequence[Array]) -> Checkpoint:
+        outputs = self.graphs.predict(weights, self.x)
+        losses = loss_graph(self.loss, outputs.ndim)(self.y, outputs).numpy()
+        parts = np.split(losses, self.ends[:-1])
+        return Checkpoint(step, weights, [float(p.mean()) if len(p) else np.nan for p in parts])
 
 
-def train(
-    burst: Any, recipe: Recipe, x: Array, y: Array, drawn: Array
-) -> Iterator[tuple[int, bool]]:
-    """After each burst: the steps made, and whether this is a checkpoint. Marks `drawn` rows."""
-    plan = batches(len(x), recipe.steps, recipe.batch, recipe.order, recipe.seed)
-    schedule = np.pad(rates(recipe), (0, LONGEST_BURST))
-    # A checkpoint costs as much as twenty small steps, so a short run gets fewer.
-    count = 40 if recipe.steps > 500 else 15
-    evenly = np.ceil(np.linspace(0, recipe.steps, count + 1)).astype(int).tolist()
-    checkpoints = sorted({*evenly, *(s for s in recipe.reports if s < recipe.steps)})
-    data = tf.constant(x), tf.constant(y)
-    floor = tf.constant(0.0 if recipe.stop_at_zero else -np.inf)
-    # The arguments keep one shape, whatever the burst's length: XLA compiles once for a shape.
-    rows = np.zeros((LONGEST_BURST, recipe.batch or len(x)), np.int32)
-    step, affordable = 0, 20
-    for checkpoint in checkpoints[1:]:
-        while step < checkpoint:
-            length = min(checkpoint - step, affordable, LONGEST_BURST)
-            rows[:length] = list(islice(plan, length))
-            started = time.perf_counter()
-            made, loss = burst(
-                *data, rows, schedule[step : step + LONGEST_BURST], tf.constant(length), floor
-            )
-            made, ended = int(made), not loss.numpy() > floor.numpy()
-            affordable = max(2, int(made * BURST_SECONDS / (time.perf_counter() - started)))
-            drawn[rows[:made]] = True
-            step += made
-            yield step, ended or step == checkpoint
-            if ended:
-                return
+def train(graphs: Graphs, training: Training) -> Iterator[Pace | Checkpoint | Finished]:
+    recipe, model, rows = training.recipe, graphs.model, len(training.rows.x)
+    descent = Descent(graphs, training)
+    measure = Gauge(graphs, recipe.measure, training.watched) if training.watched else None
+    checkpoints, epoch_ends = plan.checkpoints(recipe, rows), set[int]()
+    if training.validation:
+        validate = Gauge(graphs, recipe.measure, [training.validation])
+        epoch_ends = {*range(0, recipe.steps, recipe.steps_in(1, rows)), recipe.steps}
+    kept, lowest, waited = Checkpoint(0, (), ()), np.inf, 0
+    pending: deque[Future[Checkpoint]] = deque()
+    compiled, first = 0.0, 0
+    with ThreadPoolExecutor(1) as other_core:
+        for stop in sorted(checkpoints | epoch_ends):
+            while descent.step < stop and not descent.ended:
+                descent.towards(stop)
+                if not first:  # The first burst's time is mostly compiling.
+                    compiled, first = time.perf_counter(), descent.step
+                elif descent.step - first >= 10 or time.perf_counter() - compiled > 0.5:
+                    yield Pace(
+                        descent.step, (time.perf_counter() - compiled) / (descent.step - first)
+                    )
+                # It waits only if it is far ahead, so that a cancelled job leaves little behind.
+                while pending and (pending[0].done() or len(pending) > 20):
+                    yield pending.popleft().result()
+            now = Checkpoint(descent.step, model.get_weights(), ())
+            if stop in epoch_ends:
+                [loss] = other_core.submit(validate, now.step, now.weights).result().losses
+                kept, lowest, waited = (
+                    (now, loss, 0) if loss < lowest else (kept, lowest, waited + 1)
+                )
+                descent.ended |= waited >= recipe.patience
+            if measure and (stop in checkpoints or descent.ended):
+                pending.append(other_core.submit(measure, now.step, now.weights))
+            if descent.ended:
+                break
+        kept = kept if kept.weights else now
+        if measure and kept.step not in (*checkpoints, now.step):
+            pending.append(other_core.submit(measure, kept.step, kept.weights))
+        while pending:
+            yield pending.popleft().result()
+    yield Finished(kept.step, kept.weights, descent.drawn)

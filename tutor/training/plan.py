@@ -1,44 +1,66 @@
-"""What a training does, step by step. Exported scripts carry these functions too."""
+"""What a training does step by step, and what the worker tells of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tutor.core.experiment import Network, Recipe
+from tutor.core.run import Array, Layer
+
 WARM_UP = 0.05
 
 
-class Blueprint(NamedTuple):
-    """Names the function that builds a network, without importing Keras."""
-
-    module: str
-    arguments: Mapping[str, Any]
-    function: str = "network"
+class Rows(NamedTuple):
+    x: Array
+    y: Array
 
 
-class Recipe(NamedTuple):
-    steps: int
-    rate: float
-    batch: int = 0  # 0 means every row.
-    order: str = "random"  # Or "cycle", or "curriculum" where the rows go from easy to hard.
-    seed: int = 0
-    decay: bool = False  # Warm up, then lower the rate along a cosine.
-    xla: bool = False  # XLA takes up to a second to compile, which only long runs win back.
-    stop_at_zero: bool = False
-    reports: Sequence[int] = ()  # Steps that must be checkpoints.
+class Training(NamedTuple):
+    network: Network
+    recipe: Recipe
+    rows: Rows
+    watched: Sequence[Rows] = ()  # Their losses are measured at each checkpoint.
+    validation: Rows | None = None  # These alone decide when to stop early.
+    start: Sequence[Array] = ()  # Weights to go on from.
 
 
-def batches(rows: int, steps: int, batch: int, order: str, seed: int) -> Iterator[np.ndarray]:
+class Built(NamedTuple):
+    layers: Sequence[Layer]
+
+
+class Pace(NamedTuple):
+    step: int
+    seconds_a_step: float
+
+
+class Checkpoint(NamedTuple):
+    step: int
+    weights: Sequence[Array]
+    losses: Sequence[float]
+
+
+class Finished(NamedTuple):
+    step: int  # Of the weights to keep: the last, or with early stopping the best.
+    weights: Sequence[Array]
+    drawn: Array  # True for the rows that it learned from.
+
+
+def batches(rows: int, recipe: Recipe) -> Iterator[Array]:
     """The rows that each step learns from."""
-    random, deck = np.random.default_rng(seed), np.arange(0)
-    for step in range(steps):
+    batch, before = recipe.batch, recipe.steps_before
+    # A run that goes on from another mustn't be dealt the same batches again.
+    random = np.random.default_rng([recipe.seed, before] if before else recipe.seed)
+    deck = np.arange(0)
+    for step in range(recipe.steps):
         if not batch:
             yield np.arange(rows)
-        elif order == "cycle":
-            yield np.arange(step * batch, (step + 1) * batch) % rows
-        elif order == "curriculum":
+        elif recipe.order == "cycle":
+            yield (np.arange(batch) + (before + step) * batch) % rows
+        elif recipe.order == "curriculum":
             # It starts on the easiest twentieth, and has opened every row by half time.
-            yield (random.random(batch) * rows * min(1, 0.05 + 1.9 * step / steps)).astype(int)
+            opened = min(1, 0.05 + 1.9 * (before + step) / (before + recipe.steps))
+            yield (random.random(batch) * rows * opened).astype(int)
         else:
             while len(deck) < batch:  # Every row is dealt once before any is dealt again.
                 deck = np.concatenate([deck, random.permutation(rows)])
@@ -46,12 +68,22 @@ def batches(rows: int, steps: int, batch: int, order: str, seed: int) -> Iterato
             deck = deck[batch:]
 
 
-def rates(recipe: Recipe) -> np.ndarray:
+def rates(recipe: Recipe) -> Array:
     """The learning rate at each step."""
     done = np.arange(1, recipe.steps + 1) / (recipe.steps + 1)
     cosine = 0.5 + 0.5 * np.cos(np.pi * (done - WARM_UP) / (1 - WARM_UP))
-    shape = np.where(done < WARM_UP, done / WARM_UP, cosine) if recipe.decay else np.ones_like(done)
+    shape = (
+        np.where(done < WARM_UP, done / WARM_UP, cosine) if recipe.cosine else np.ones_like(done)
+    )
     return np.asarray(recipe.rate * shape, np.float32)
+
+
+def checkpoints(recipe: Recipe, rows: int) -> set[int]:
+    # A checkpoint costs as much as twenty small steps, so a short run gets fewer.
+    count = 40 if recipe.steps > 500 else 15
+    evenly = np.ceil(np.linspace(0, recipe.steps, count + 1)).astype(int).tolist()
+    asked = [*recipe.checkpoints, *(recipe.steps_in(epochs, rows) for epochs in recipe.reports)]
+    return {*evenly, *(step for step in asked if step < recipe.steps)}
 
 
 def split_inputs(x: Any, widths: Sequence[int | None]) -> list[Any]:

@@ -11,6 +11,8 @@ import sys
 import threading
 from typing import Any, BinaryIO
 
+from tutor.core.replies import Refusal
+
 
 class Inbox:
     """Listens on its own thread, so that orders arrive even while a job runs."""
@@ -46,8 +48,8 @@ def start_keras() -> Any:
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     tf.debugging.disable_traceback_filtering()
     first_use()
-    # Importing a blueprint's module imports its model too, so get that done before any job.
-    importlib.import_module("tutor.models.catalog").built_in()
+    # Importing a subject's network imports the subject too, so get that done before any job.
+    importlib.import_module("tutor.subjects.catalog").built_in()
     # Or else, now and then, the collector would pause a job to walk all that was just imported.
     gc.freeze()
     return Jobs()
@@ -87,6 +89,8 @@ def serve() -> None:
                     break
                 send(number, "message", message)
             send(number, "done", None)
+        except Refusal as refusal:
+            send(number, "refused", str(refusal))
         except (Exception, KeyboardInterrupt) as error:
             send(number, "failed", f"{type(error).__name__}: {error}")
 

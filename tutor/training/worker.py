@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from tutor.core.replies import Refusal
+from tutor.core.replies import Block, Progress, Refusal
 
 ENVIRONMENT = {
     "KERAS_BACKEND": "tensorflow",
@@ -109,6 +109,8 @@ class Worker:
                     continue
                 if answers != number:
                     continue
+                if kind == "refused":
+                    raise Refusal(content)
                 if kind == "failed":
                     raise Refusal(f"Keras couldn't do that ({content[:300]}).")
                 if kind == "done":
@@ -139,6 +141,15 @@ class Workers:
             self._bury(self.current)
         self.current = self.current or Worker(self._folder)
         return self.current
+
+    def ready(self) -> Generator[Block, None, Worker]:
+        """Gives the worker once Keras is loaded, and shows that it waits."""
+        started, worker = time.perf_counter(), self.get()
+        if not worker.ready.is_set():
+            yield Progress(0, "Keras is loading…")
+            worker.wait_until_ready()
+            self.waited += time.perf_counter() - started
+        return worker
 
     def _bury(self, worker: Worker) -> None:
         self._unmourned |= not worker.mourned

@@ -1,24 +1,16 @@
 """`python`: a prompt with the live Keras model, in a worker that no saved run depends on."""
 
-import codeop
 import time
-import warnings
 
-from tutor.conversation.commands.command import Command, model_offers
-from tutor.conversation.experiment import ready_worker
+from tutor.conversation.grammar import Command, Line, Slot
 from tutor.conversation.session import Awaited, Session
+from tutor.conversation.slots import subject_offers, take_run
 from tutor.core.replies import Code, Problem, Prose, Refusal, Reply
+from tutor.core.run import Run
+from tutor.course.grading import is_complete
+from tutor.subjects import catalog
 
 WAYS_OUT = ("exit", "exit()", "quit", "quit()")
-
-
-def is_complete(source: str) -> bool:
-    """Whether Python's own prompt would run this, or complain, instead of waiting for more."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return codeop.compile_command(source) is not None
-    except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
-        return True
 
 
 def listen(session: Session, earlier: str = "") -> None:
@@ -54,13 +46,13 @@ def execute(session: Session, source: str) -> Reply:
         yield Problem("That raised an error. The prompt is still open.")
 
 
-def python(session: Session, text: str) -> Reply:
-    model = session.lab.model(text or session.focus or "xor")
-    run = session.lab.current(model)
-    x, y, held, _ = model.examples(run.options)
+def python(session: Session, run: Run) -> Reply:
+    x, y, held, _ = session.lab.model(run).data.examples
     data = {"x": x[~held], "y": y[~held], "x_held_out": x[held], "y_held_out": y[held]}
-    worker = yield from ready_worker(session.workers)
-    list(worker.do("open_console", model.blueprint(run.options), run.weights, data))
+    worker = yield from session.workers.ready()
+    list(
+        worker.do("open_console", run.experiment.network, run.weights, run.experiment.recipe, data)
+    )
     session.python = session.workers.take()
     listen(session)
     yield Prose(
@@ -70,11 +62,17 @@ def python(session: Session, text: str) -> Reply:
     yield Prose("Try: `model.summary()`")
 
 
+def read_run(line: Line) -> Run:
+    if line.rest:
+        return take_run(line)
+    return line.lab.current(line.lab.find(line.session.focus) or catalog.built_in()["xor"])
+
+
 PYTHON = Command(
     "python [MODEL]",
     "open a Python prompt with the live Keras model",
     python,
+    [Slot("run", read_run, subject_offers)],
     ("python", "python adder"),
-    model_offers,
     chatty=True,
 )

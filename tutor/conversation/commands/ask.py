@@ -1,0 +1,154 @@
+"""`ask` and `why`."""
+
+import re
+from typing import NamedTuple
+
+from tutor.conversation.commands import predict
+from tutor.conversation.grammar import Command, Line, Misfit, Offers, Slot
+from tutor.conversation.session import Session
+from tutor.conversation.slots import FORCE, subject_offers
+from tutor.core import text_input
+from tutor.core.formatting import shortened
+from tutor.core.replies import Facts, Prose, Refusal, Reply
+from tutor.datasets.dataset import Query
+from tutor.datasets.table.table import Table
+from tutor.insight.model import Model
+from tutor.subjects import catalog
+from tutor.subjects.subject import Subject
+
+# How long the shell lets Keras take over an answer before the trace gives it instead.
+PATIENCE = 0.02
+
+
+class Addressee(NamedTuple):
+    subject: Subject
+    remark: str = ""  # On the choice of a model, if the line named none.
+
+
+class Asked(NamedTuple):
+    model: Model
+    query: Query
+    text: str
+
+
+def read_addressee(line: Line) -> Addressee:
+    line.rest = re.sub(r"^([^\W\d][\w-]*)\(", r"\1 (", text_input.unquoted(line.rest))
+    if subject := line.lab.find(line.word):
+        line.take_word()
+        return Addressee(subject)
+    if found := catalog.recognise(text_input.tidy(line.rest)):
+        return Addressee(*found)
+    if line.word[:1].isalpha():
+        raise Misfit(text_input.unknown("model", line.word, line.lab.names()))
+    raise Misfit(
+        "Name a model before its input, as in `ask xor 1 0`, or give a whole sum: `ask 57+8=`."
+    )
+
+
+def read_query(line: Line) -> Asked:
+    text = line.take_rest()
+    text = text if "=" in text[:-2] else text_input.unquoted(text)
+    return Asked(*line.lab.query(line.found["to"].subject, text), text)
+
+
+def read_input(line: Line) -> Asked | predict.Files:
+    model = line.lab.model(line.lab.current(line.found["to"].subject))
+    return predict.read_files(line, model) or read_query(line)
+
+
+def input_offers(line: Line, typing: str) -> Offers:
+    subject = line.found["to"].subject
+    data = line.lab.model(line.lab.current(subject)).data
+    columns = data.features if isinstance(data, Table) else ()
+    example = [] if line.rest else [(subject.example, "an example")]
+    return [*example, *((f"{column.name}=", "a column") for column in columns)]
+
+
+def ask(session: Session, to: Addressee, asked: Asked | predict.Files, force: bool) -> Reply:
+    yield from session.lab.prepare(asked.model)
+    if isinstance(asked, predict.Files):
+        yield from predict.predict(session, asked, force)
+        return
+    (model, query, text), (subject, remark) = asked, to
+    target, run = model.target, model.run
+    outputs = model.answers_by_keras(query.x, PATIENCE if session.interactive else float("inf"))
+    engine = "trace" if outputs is None else "keras"
+    outputs = model.answers(query.x) if outputs is None else outputs
+    answers = list(map(target.spell, outputs, query.names))
+    marks = list(map(target.matches, answers, query.wanted))
+    session.focus, session.asked = subject.name, (subject.name, text)
+    if query.many:
+        yield Prose(f"{marks.count(True):,} of {len(marks):,} right, by {run.name}.", "bold")
+        yield Facts({"answer": answers, "right": all(marks)})
+    else:
+        yield Prose(
+            target.headline(query.question, answers[0], query.wanted[0], outputs[0]), "bold"
+        )
+        if remark:
+            yield Prose(remark)
+        yield Prose(
+            f"{query.remark} {model.provenance(subject.voice.describe(run), query)}".strip()
+        )
+        yield Facts({"answer": answers[0], "right": marks[0]})
+        if outputs[0].size == 1:
+            yield Facts({"output": float(outputs[0, 0])})
+    yield from subject.voice.explain(model, query, outputs)
+    yield Facts({"model": subject.name, "run": run.name, "engine": engine, "input": text})
+
+
+def read_addressee_or_last(line: Line) -> Addressee:
+    if not line.rest and not line.lab.find(line.session.asked[0]):
+        raise Refusal("`why` explains the last `ask`, and there is none yet.", "why xor 1 0")
+    line.rest = line.rest or " ".join(line.session.asked)
+    return read_addressee(line)
+
+
+def read_query_or_last(line: Line) -> Asked:
+    subject, (model, last) = line.found["to"].subject, line.session.asked
+    line.rest = text = line.rest or (last if model == subject.name else subject.example)
+    try:
+        return read_query(line)
+    except Refusal as refusal:
+        if not re.match(r"(?!row\b)[^\W\d]+( [^=]|\??$)", text):
+            raise
+        raise Misfit(str(refusal)) from None  # `why xor is hard`
+
+
+def why(session: Session, to: Addressee, asked: Asked) -> Reply:
+    (model, query, text), subject = asked, to.subject
+    yield from session.lab.prepare(model)
+    answer = model.target.spell(model.answers(query.x[:1])[0], query.names[0])
+    session.focus, session.asked = subject.name, (subject.name, text)
+    yield Prose(f"{query.question}{shortened(answer, 20)}   in {model.run.name}", "bold")
+    yield from subject.voice.why(model, query)
+    yield Facts({"model": subject.name})
+
+
+ASK = Command(
+    "ask [MODEL] INPUT",
+    "get a model's answer",
+    ask,
+    [
+        Slot("to", read_addressee, subject_offers),
+        Slot("asked", read_input, input_offers, greedy=True, path=True),
+    ],
+    (
+        "ask 57+8=",
+        "ask 1 xor 0",
+        "ask iris 1.4 0.2",
+        "ask fizzbuzz 1..40",
+        "ask houses new.csv out=prices.csv",
+    ),
+    [FORCE],
+)
+WHY = Command(
+    "why [MODEL] [INPUT]",
+    "walk through the last answer, or the one given",
+    why,
+    [
+        Slot("to", read_addressee_or_last, subject_offers),
+        Slot("asked", read_query_or_last, input_offers, greedy=True),
+    ],
+    ("why", "why 57+8=", "why xor 1 0"),
+    chatty=True,
+)

@@ -1,0 +1,168 @@
+"""`ask MODEL FILE`: a table's model predicts every row of another file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tutor.conversation.grammar import Line
+from tutor.conversation.session import Session
+from tutor.conversation.slots import as_path
+from tutor.core import text_input
+from tutor.core.formatting import amount, counted, listed, percent, shortened, sureness, tick
+from tutor.core.options import Option, OptionSet
+from tutor.core.replies import Facts, Grid, Prose, Refusal, Reply, Suggestion
+from tutor.core.run import Array
+from tutor.core.targets import Number
+from tutor.datasets.dataset import Query, fingerprints
+from tutor.datasets.table import sheet as sheets
+from tutor.datasets.table.files import read_file
+from tutor.datasets.table.table import Table
+from tutor.exports import files, spreadsheet
+from tutor.insight.model import Model
+from tutor.insight.scoring import merit_text
+from tutor.subjects import table
+
+PREVIEW = 8
+OPTIONS = OptionSet(
+    [
+        Option("out", "", "a file for the rows with their predictions", "a path", str, ["out.csv"]),
+        *(option for option in table.OPTIONS.declared if option.name in ("encoding", "header")),
+    ]
+)
+
+
+class Files(NamedTuple):
+    model: Model
+    source: Path
+    out: Path | None
+    encoding: str
+    header: str
+
+
+def read_files(line: Line, model: Model) -> Files | None:
+    """None if the line names no file."""
+    front = re.split(r"\s(?:--)?(?:out|encoding|header)\b", line.rest, flags=re.IGNORECASE)[0]
+    if not isinstance(model.data, Table) or not front or "=" in front:
+        return None
+    path = as_path(front)
+    if not re.search(r"\.(csv|tsv|tab|txt|dat|data|xls\w?)$", path.name, re.IGNORECASE) and not (
+        len(front) < 250 and path.is_file()
+    ):
+        return None
+    (_, given), line.rest = text_input.assignments(line.rest[len(front) :]), ""
+    out = given.pop("out", None)
+    named = {name: OPTIONS.find(name, "`ask`").read(text) for name, text in given.items()}
+    if out is not None and as_path(out).suffix.lower() not in spreadsheet.ENDINGS:
+        raise Refusal("`out=` takes a file that ends in .csv or .xlsx, as in `out=predicted.csv`.")
+    reading = named.get("encoding", "auto"), named.get("header", "auto")
+    return Files(model, path, as_path(out) if out else None, *reading)
+
+
+def read_sheet(data: Table, asked: Files) -> tuple[sheets.Sheet, Query]:
+    """A few rows say little about their layout, so that of the table is tried as well."""
+    content = read_file(asked.source)
+    guessed = "auto" in (asked.encoding, asked.header)
+    tries = [(asked.encoding, asked.header)]
+    if guessed:
+        tries.append((data.encoding if asked.encoding == "auto" else asked.encoding, asked.header))
+        tries.append((asked.encoding, "off" if asked.header == "auto" else asked.header))
+    refusals = []
+    for encoding, header in dict.fromkeys(tries):
+        try:
+            sheet = sheets.read(content, encoding, header)
+            return sheet, data.query(sheet, many=True)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def marking(model: Model, query: Query, answers: Sequence[str], outputs: Array) -> Reply:
+    """The score on the rows that have the target."""
+    known = np.array([wanted is not None for wanted in query.wanted])
+    if not known.any():
+        return
+    target, wanted = model.target, [each for each in query.wanted if each is not None]
+    rows = "them" if known.all() else f"the {known.sum():,} that have an answer"
+    if isinstance(target, Number):
+        y = (np.array(wanted, float)[:, None] - target.mean) / target.spread
+        marks, plain = target.marks(y, outputs[known]), target.marks(y, np.zeros_like(y))
+        r2 = f", {merit_text(marks)}" if len(y) > 1 else ""
+        text = (
+            f"On {rows} it is off by {amount(marks.error or 0)} on average{r2}; always guessing "
+            f"the training mean is off by {amount(plain.error or 0)}."
+        )
+        yield Facts({"r2": marks.r2, "error": marks.error})
+    else:
+        right = sum(map(bool, map(target.matches, answers, query.wanted)))
+        commonest = max(Counter(wanted).values()) / len(wanted)
+        text = (
+            f"Of {rows} it gets {right:,} right ({percent(right / len(wanted))}); always giving "
+            f"their commonest answer scores {percent(commonest)}."
+        )
+        yield Facts({"accuracy": right / len(wanted)})
+    if seen := int(np.isin(fingerprints(query.x[known]), model.run.seen).sum()):
+        text += f" It trained on {seen:,} of these very rows, which flatters it."
+    yield Prose(text)
+
+
+def predict(session: Session, asked: Files, force: bool) -> Reply:
+    model, data = asked.model, asked.model.data
+    assert isinstance(data, Table)
+    sheet, query = read_sheet(data, asked)
+    outputs, name, classes = model.outputs(query.x), data.predicted.name, data.predicted.values
+    if isinstance(model.target, Number):
+        answers, chances = (
+            list(map(model.target.written, model.target.values(outputs).tolist())),
+            [],
+        )
+    else:
+        answers = [classes[index] for index in outputs.argmax(axis=1).tolist()]
+        chances = outputs.max(axis=1).tolist()
+    if asked.out:
+        added = {f"predicted_{name}": answers}
+        if chances:
+            added["confidence"] = [f"{min(chance, 0.999):.3f}" for chance in chances]
+        else:  # A number has no chance; what tells how far to trust it is the usual error.
+            added["typical_error"] = [model.target.written(model.run.score.fair.error or 0)] * len(
+                answers
+            )
+        with files.replacing(asked.out, force) as draft:
+            spreadsheet.write_sheet(draft, sheet, added)
+    session.focus = model.run.model
+    yield Prose(f"{model.run.name} predicted {name} for {counted(len(answers), 'row')}.", "bold")
+    yield from marking(model, query, answers, outputs)
+    if query.remark:
+        yield Prose(query.remark)
+    if remarks := sheet.remarks()[1:]:
+        yield Prose(" ".join(remarks), "dim")
+    rows = [["row", "predicted", "sure" if chances else "", "true" if any(query.wanted) else ""]]
+    for i, (line, wanted) in enumerate(zip(query.names[:PREVIEW], query.wanted, strict=False)):
+        right = model.target.matches(answers[i], wanted)
+        truth = shortened(wanted or "", 24) + ("" if right is None else f" {tick(right)}")
+        rows.append(
+            [str(line), shortened(answers[i], 24), sureness(chances[i]) if chances else "", truth]
+        )
+    yield Grid(rows)
+    if chances and len(answers) > PREVIEW:
+        counts = [f"{answer} {count:,}" for answer, count in Counter(answers).most_common()]
+        yield Prose(f"In all: {listed(counts)}.")
+    if asked.out:
+        yield Prose(f"Wrote {asked.out}: the rows, with {' and '.join(added)}.", "bold")
+        yield Facts({"path": str(asked.out)})
+    elif len(answers) > PREVIEW:
+        source = text_input.quoted(str(asked.source))
+        yield Suggestion(f"ask {model.run.model} {source} out=predicted.csv")
+    engine = "keras" if model.untraceable else "trace"
+    yield Facts(
+        {
+            "model": model.run.model,
+            "run": model.run.name,
+            "answer": answers,
+            "engine": engine,
+            "input": str(asked.source),
+        }
+    )

@@ -1,0 +1,205 @@
+"""`train`: one run with its verdict, or several side by side."""
+
+import os
+import re
+import time
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tutor.conversation.grammar import Command, Line, Offers, Slot
+from tutor.conversation.session import Session
+from tutor.conversation.slots import (
+    as_path,
+    option_offers,
+    run_offers,
+    subject_offers,
+    take_subject,
+)
+from tutor.core import text_input
+from tutor.core.formatting import counted, decimal
+from tutor.core.replies import Block, Facts, Grid, Prose, Refusal, Reply, Suggestion
+from tutor.core.run import Run
+from tutor.insight.model import Model
+from tutor.insight.scoring import merit_text, score_text
+from tutor.insight.verdicts import LOOKS, verdict
+from tutor.lab.facts import run_facts
+from tutor.lab.plans import Plan, Sweep, combinations, plan, starting_run
+from tutor.lab.trainer import Turn, loss_line
+from tutor.subjects.subject import Subject
+
+FILE = re.compile(
+    r"""["“‘']([^"”’']+)["”’']|([^=]+?\.(?:csv|tsv|tab|txt|dat|data|xls\w?|ods))(?= |$)""", re.I
+)
+
+
+def read_subject(line: Line) -> Subject:
+    """A model, a file, or with `from=` alone that run's model."""
+    if not line.rest:
+        raise Refusal("`train` needs a model, or a table's file. `models` lists them.", "train xor")
+    front, given = text_input.assignments(text_input.tidy(line.rest))
+    if not front and "from" in given:
+        return line.lab.subject_of(starting_run(line.lab, given["from"].casefold().split(",")[0]))
+    if file := FILE.match(line.rest):
+        path = as_path(file[1] or file[2])
+        if not line.lab.find(line.word) or os.path.lexists(
+            path
+        ):  # `train iris a.csv` can be either.
+            line.rest = line.rest[file.end() :].strip()
+            return line.lab.open_table(path)
+    first = line.rest.split()[0]
+    looks_like_a_path = re.search(r"[/\\.]\w", first) and "=" not in first
+    if looks_like_a_path or (not line.lab.find(line.word) and Path(first[:60]).is_file()):
+        line.take_word()
+        return line.lab.open_table(as_path(first))
+    return take_subject(line)
+
+
+def read_sweep(line: Line) -> Sweep:
+    subject, (front, given) = line.found["subject"], text_input.assignments(line.take_rest())
+    if front:
+        example = subject.options.declared[0].example()
+        raise Refusal(f"Options are written as name=value, not as '{front[:40]}'. {example}")
+    return dict(subject.options.read(given, subject.name))
+
+
+def sweep_offers(line: Line, typing: str) -> Offers:
+    subject = line.found["subject"]
+    yield from option_offers(subject.options, line, typing)
+    if typing.startswith("from="):
+        runs = (name for name, _ in run_offers(line) if name.rpartition("-")[0] == subject.name)
+        yield from ((f"from={name}", "go on from this run") for name in runs)
+
+
+def trained(session: Session, planned: Plan, turn: Turn) -> Generator[Block, None, Run]:
+    run = yield from session.trainer.train(planned, turn)
+    run = session.lab.keep(run)
+    session.workers.after_training()
+    return run
+
+
+def report(subject: Subject, model: Model) -> Reply:
+    return (subject.voice.report or subject.voice.glimpse)(model)
+
+
+def next_step(subject: Subject, model: Model) -> str:
+    """The line to suggest after a run's verdict."""
+    run, finding = model.run, model.run.summary.finding
+    advice = subject.voice.advice(model, finding) or finding.change
+    if isinstance(advice, str):
+        return advice
+    if advice:
+        return subject.command(run.options, **advice)
+    if finding.kind == "stalled":
+        first = run.options["seed"] % 1_000_000 + 1
+        return f"{subject.command(run.options, seed=None)} seed={first}..{first + 4}"
+    return LOOKS.get(finding.kind, "mistakes {}").format(subject.name)
+
+
+def course_of(run: Run) -> str:
+    """How long it trained, and from where."""
+    before, made = run.experiment.recipe.steps_before, int(run.curve[-1, 0])
+    start = f" on from {run.options['from']}" if run.options.get("from") else ""
+    text = f"{counted(made - before, 'step')}{start} in {run.summary.seconds:.2f} s."
+    if not run.experiment.recipe.patience:
+        return text
+    early = (
+        "It stopped early, and kept" if made - before < run.experiment.recipe.steps else "It kept"
+    )
+    return f"{text} {early} the weights of step {run.summary.steps:,}, the best on its validation rows."
+
+
+def single(session: Session, planned: Plan) -> Reply:
+    subject, run = planned.subject, (yield from trained(session, planned, Turn()))
+    model, network = session.lab.model(run), subject.voice.describe(run)
+    yield Prose(f"{run.name}: {score_text(run.score)}", "bold")
+    size = counted(run.parameters, "parameter")
+    yield Prose(f"{network[:1].upper()}{network[1:]}, {size}: {course_of(run)}")
+    weights = [f"{name} = {decimal(value)}" for name, value in subject.weights(run).items()]
+    yield Prose(f"{loss_line(run.losses)}    {', '.join(weights)}")
+    yield from report(subject, model)
+    yield Prose(verdict(run))
+    yield Suggestion(next_step(subject, model))
+    yield run_facts(subject, run)
+
+
+def several(session: Session, plans: Sequence[Plan], varying: Sequence[str]) -> Reply:
+    subject, runs = plans[0].subject, list[Run]()
+    for nth, planned in enumerate(plans, start=1):
+        runs.append((yield from trained(session, planned, Turn(nth, len(plans)))))
+    solved = sum(run.summary.outcome == "solved" for run in runs)
+    best = min(runs, key=lambda run: np.nan_to_num(run.losses[-1], nan=np.inf))
+    outcome = f"{solved} of {len(runs)} runs solved it"
+    outcome = outcome if solved else f"The lowest loss is {decimal(best.losses[-1])}"
+    yield Prose(f"{outcome}. The last run, {runs[-1].name}, is now in use.", "bold")
+    columns = {"run": [run.name for run in runs]}
+    columns |= {
+        name: [subject.options.shown(run.options)[name] for run in runs] for name in varying
+    }
+    right = "training" if best.score.training.right is None else "right"
+    columns[right] = [merit_text(run.score.training) for run in runs]
+    if best.score.held_out.rows:
+        columns["held out"] = [merit_text(run.score.held_out) for run in runs]
+    columns["final loss" if "loss" in columns else "loss"] = [
+        f"{run.losses[-1]:.3g}" for run in runs
+    ]
+    columns["diagnosis"] = [run.summary.outcome for run in runs]
+    yield Grid([list(columns), *zip(*columns.values(), strict=True)])
+    yield Suggestion(f"compare {runs[0 if best is not runs[0] else -1].name} {best.name}")
+    yield run_facts(subject, runs[-1])
+    yield Facts({"runs": [run_facts(subject, run).fields for run in runs], "solved": solved})
+
+
+def part_by_part(session: Session, subject: Subject, plans: Sequence[Plan]) -> Reply:
+    names = []
+    for nth, planned in enumerate(plans, start=1):
+        run = yield from trained(session, planned, Turn(nth, len(plans)))
+        names.append(f"{run.name} ({merit_text(run.score.training)} right)")
+    run = session.lab.current(subject)
+    yield Prose(f"{run.name}: {score_text(run.score)}", "bold")
+    yield Prose(f"Its parts were trained one by one: {', '.join(names)}.")
+    yield from report(subject, session.lab.model(run))
+    solved = run.score.training.merit >= subject.goal
+    yield Prose("Solved." if solved else "A part is still wrong, so the whole is too.")
+    yield Suggestion(f"why {subject.name} {subject.example}" if solved else f"train {subject.name}")
+    yield run_facts(subject, run)
+    yield Facts({"diagnosis": "solved" if solved else "improving"})
+
+
+def train(session: Session, subject: Subject, sweep: Sweep) -> Reply:
+    started, waited = time.perf_counter(), session.workers.waited
+    varying = [name for name, values in sweep.items() if len(values) > 1]
+    every, parts = combinations(sweep), session.lab.parts(subject)
+    if len(parts) > 1 and varying:
+        raise Refusal(
+            f"{subject.name} takes one value for each option. Try a list on one of its parts."
+        )
+    session.workers.get()  # Keras can load while a table is read.
+    plans = [plan(session.lab, part, given) for given in every for part in parts]
+    yield from plans[0].design.remarks
+    if len(parts) > 1:
+        yield from part_by_part(session, subject, plans)
+    else:
+        yield from several(session, plans, varying) if varying else single(session, plans[0])
+    session.focus = subject.name
+    yield Facts({"seconds": time.perf_counter() - started - (session.workers.waited - waited)})
+
+
+TRAIN = Command(
+    "train MODEL [name=value …]",
+    "train a model, or a table of yours",
+    train,
+    [
+        Slot("subject", read_subject, subject_offers, path=True),
+        Slot("sweep", read_sweep, sweep_offers, greedy=True),
+    ],
+    (
+        "train xor hidden=2 activation=relu",
+        "train logistic lr=0.01,1,100",
+        "train xor hidden=2 seed=1..20",
+        "train xor from=last steps=600",
+        "train flowers.csv target=species",
+        "help options",
+    ),
+)

@@ -1,0 +1,144 @@
+"""What every data set has: examples, a split, and a way to read an input and to spell a row."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from tutor.core.experiment import Options
+from tutor.core.replies import Refusal
+from tutor.core.run import Array
+from tutor.core.targets import Target
+
+Forward = Callable[[Array], Array]
+Arrays = tuple[Array, Array, Array, Array]  # The fields of Examples.
+
+
+class Examples(NamedTuple):
+    x: Array  # What the network reads.
+    y: Array  # What it should answer.
+    held_out: Array  # True for the rows that training never gets.
+    names: Array  # Each row as a person would say it: a point, a number, a sum.
+
+    def take(self, rows: Array) -> "Examples":
+        return Examples(*(column[rows] for column in self))
+
+
+class Query(NamedTuple):
+    """What a learner asked, ready for the network: one row, or `many`."""
+
+    x: Array
+    names: Sequence[Any] | Array
+    wanted: Sequence[str | None]  # None where the truth isn't known.
+    question: str = ""  # What stands in front of the answer.
+    remark: str = ""
+    many: bool = False
+
+
+class OutOfReach(Refusal):
+    """This data set can't take the input, but the data of another run might."""
+
+
+def one_hot(indices: np.ndarray, size: int) -> np.ndarray:
+    return np.eye(size, dtype=np.uint8).take(indices, axis=0)
+
+
+def hold_out(rows: int, share: float) -> np.ndarray:
+    # The same rows for every seed, so that runs can be compared. 57+8 is among the adder's.
+    return np.random.default_rng(12).permutation(rows) < round(rows * share)
+
+
+def spread(mask: Array, most: int) -> Array:
+    """The rows where the mask is true, thinned evenly to at most `most`."""
+    rows = np.flatnonzero(mask)
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def fingerprints(rows: Array) -> Array:
+    digests = b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows)
+    return np.frombuffer(digests, "<u8")
+
+
+_last_made: dict[str, Examples] = {}  # The runs of a sweep mostly share their data.
+
+
+@dataclass(frozen=True)
+class Dataset(ABC):
+    """Its fields are saved with a run, and are the arguments of its `make` function."""
+
+    make: ClassVar[Callable[..., Arrays]]  # Exported scripts copy it.
+    noun: ClassVar[str] = "input"
+    most_scored: ClassVar[int] = 10_000  # Of the training rows, and again of the held-out rows.
+
+    @property
+    @abstractmethod
+    def target(self) -> Target: ...
+
+    @abstractmethod
+    def read(self, text: str) -> Query: ...
+
+    @property
+    def settings(self) -> Options:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.compare}
+
+    @cached_property
+    def _name(self) -> str:
+        return repr(self)
+
+    @property
+    def examples(self) -> Examples:
+        if self._name not in _last_made:
+            if len(_last_made) > 1:
+                del _last_made[next(iter(_last_made))]
+            _last_made[self._name] = Examples(*self.arrays())
+        return _last_made[self._name]
+
+    def arrays(self) -> Arrays:
+        return type(self).make(**self.settings)
+
+    @property
+    def input_names(self) -> Sequence[str]:
+        """What each number in a row of x stands for, where that can be said."""
+        return ()
+
+    @property
+    def noisy(self) -> bool:
+        """Whether even the best network must be expected to get some rows wrong."""
+        return False
+
+    def spell(self, name: Any) -> str:
+        return str(name)
+
+    def identities(self, x: Array, names: Sequence[Any] | Array) -> Array:
+        """What makes two rows the same input."""
+        return x
+
+    def answer(self, forward: Forward, x: Array) -> Array:
+        """A network's outputs. Some need several passes to give one answer."""
+        return forward(x)
+
+    def groups(self, examples: Examples) -> Mapping[str, Sequence[str]]:
+        """For each way of grouping mistakes, each row's group."""
+        return {"wanted": list(map(self.target.spell, examples.y, examples.names))}
+
+    def case(self, name: Any, y: Array) -> tuple[str, str]:
+        """A row in words: its input, and the wanted answer."""
+        return self.spell(name), self.target.spell(y, name)
+
+    def as_table(self) -> Sequence[Sequence[str]]:
+        """Its examples as rows under a header."""
+        return [("input", "wanted"), *map(self.case, self.examples.names, self.examples.y)]
+
+    def notes(self) -> Mapping[str, Any]:
+        """What a run keeps for `show data`, since making every example again can be slow."""
+        _, y, held_out, names = self.examples
+        rows = [*spread(~held_out, 10), *spread(held_out, 3)]
+        return {
+            "training": int((~held_out).sum()),
+            "held_out": int(held_out.sum()),
+            "sample": [[*self.case(names[row], y[row]), bool(held_out[row])] for row in rows],
+        }

@@ -1,0 +1,47 @@
+"""Parts rows at random, so that each class keeps its share and copies of a row stay together."""
+
+import numpy as np
+
+from tutor.core.replies import Refusal
+from tutor.core.run import Array
+from tutor.datasets.dataset import Examples
+
+FEWEST_TO_SPLIT = 10
+
+
+def first_copies(rows: Array) -> Array:
+    """For each row, the place of the first one that equals it."""
+    places: dict[bytes, int] = {}
+    return np.array([places.setdefault(row.tobytes(), place) for place, row in enumerate(rows)])
+
+
+def a_fifth(labels: Array, first: Array, seed: int) -> Array:
+    """True for a fifth of the rows of each label. A row goes where its `first` copy goes."""
+    random, chosen = np.random.default_rng(seed), np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        rows = random.permutation(
+            np.flatnonzero((labels == label) & (first == np.arange(len(first))))
+        )
+        chosen[rows[: round(len(rows) / 5)]] = True
+    return np.asarray(chosen[first])
+
+
+def learning_rows(examples: Examples, early_stopping: bool) -> Array:
+    """The training rows, less the fifth of them that early stopping needs for validation."""
+    learning = ~examples.held_out
+    if not early_stopping:
+        return learning
+    x, y, _, _ = examples.take(learning)
+    if len(x) < FEWEST_TO_SPLIT:
+        raise Refusal(
+            f"`patience` sets a fifth of the training rows aside to judge when to stop, and "
+            f"{len(x)} rows are too few for that. Choose the length with `steps=` or `epochs=`."
+        )
+    first = first_copies(x)
+    if len(np.unique(first)) < 5 * FEWEST_TO_SPLIT:  # Rows of so few kinds repeat by chance.
+        first = np.arange(len(x))
+    classes = y.ndim == 2 and np.isin(y, (0, 1)).all()
+    labels = y @ np.arange(1, y.shape[1] + 1) if classes else np.zeros(len(y))
+    aside = a_fifth(labels, first, seed=0)
+    learning[learning] = ~(aside if aside.any() else a_fifth(np.zeros(len(y)), first, seed=0))
+    return learning

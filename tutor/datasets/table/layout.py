@@ -1,0 +1,146 @@
+"""How a text table is laid out: its encoding, its separator, and where its header is."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from tutor.core import text_input
+from tutor.core.replies import Refusal
+from tutor.datasets.table.numbers import is_gap, looks_numeric
+
+# Unicode, and the code pages of Windows.
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp874", "cp932", "gb18030", "cp949", "big5", *(f"cp125{n}" for n in range(9))),
+]
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+HEAD = 100_000  # The characters, and
+FIRST_ROWS = 200  # the rows, that show the layout.
+Row = tuple[int, list[str]]  # Its line in the file, and its cells.
+
+
+class Layout(NamedTuple):
+    separator: str
+    headings: Sequence[str]  # As written; empty where the file names nothing.
+    header_line: int  # 0 if there is none.
+    first_line: int  # Of the data.
+    titled: bool  # Whether anything stands above the table.
+
+
+def guess_encoding(content: bytes) -> str:
+    import chardet  # It takes longer to import than most replies take.
+
+    guess = chardet.detect(
+        content, max_bytes=len(content) + 1, prefer_superset=True, include_encodings=ENCODINGS
+    )
+    return (guess["encoding"] or "utf-8").lower()
+
+
+def lines_of(content: bytes, encoding: str) -> Iterator[str]:
+    try:
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+        # Excel sometimes writes a hint in front, and NumPy a comment sign.
+        yield re.sub(r"\A\ufeff*(sep=.|# )?", "", lines.readline())
+        yield from lines
+    except UnicodeError:
+        raise Refusal(
+            f"This file isn't a text table in {encoding}. Save it as CSV or .xlsx, or name its "
+            "encoding, as in `encoding=cp1252`."
+        ) from None
+
+
+def rows_of(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+    """Those that aren't blank."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), first_line
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise Refusal(f"Row {line} can't be read ({error}). Is a quote left open?") from None
+
+
+def head_of(content: bytes, encoding: str) -> list[str]:
+    head, size = [], 0
+    for line in islice(lines_of(content, encoding), 2 * FIRST_ROWS):
+        head.append(line)
+        if (size := size + len(line)) > HEAD:
+            break
+    return head
+
+
+def evenness(head: Sequence[str], separator: str) -> tuple[int, int]:
+    """How many rows have the commonest width, and that width. A title at the top has no say."""
+    widths: list[int] = []
+    with suppress(Refusal):
+        widths = [len(cells) for _, cells in rows_of(head, separator)]
+    counts = Counter(width for width in widths[min(len(widths) // 4, 10) :] if width > 1)
+    return max(((count, width) for width, count in counts.items()), default=(0, 1))
+
+
+def find_separator(head: Sequence[str]) -> tuple[str, int]:
+    """Also the number of columns."""
+    fits = {separator: evenness(head, separator) for separator in SEPARATORS}
+    (spaced, spaced_width), best = fits.pop(" "), max(fits, key=lambda each: fits[each][0])
+    count, width = fits[best]
+    # Cells often hold spaces, so spaces part the columns only if nothing else does it as well.
+    words = re.sub('"[^"]*"', "", "".join(head)).split()
+    only_decimal_commas = all(re.fullmatch(r"[^,;|]*|[-+]?[\d.]+,\d+", word) for word in words)
+    better = best != "\t" or spaced > count or spaced_width >= 3 * width
+    if spaced > 2 * count or (spaced >= max(count, 1) and only_decimal_commas and better):
+        return " ", spaced_width
+    return best, width
+
+
+def names_columns(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the top row is a header, and not the first of the data."""
+    numbered = [int(cell) for cell in top if cell.isdecimal() and len(cell) < 9]
+    years = len(numbered) == 2 and all(1900 < number < 2100 for number in numbered)
+    if {b - a for a, b in pairwise(numbered)} == {1} and (len(numbered) > 2 or years):
+        return sum(map(looks_numeric, top)) == len(numbered)
+    like_data = False
+    for cell, column in zip(top, zip(*below, strict=False), strict=False):
+        known = [each for each in column if not is_gap(each)]
+        numbers = sum(map(looks_numeric, known)) > 0.8 * len(known)
+        if numbers and not is_gap(cell) and not looks_numeric(cell):
+            return True  # A word stands above numbers.
+        recurs = cell and sum(each.strip() == cell for each in known) > 1
+        like_data |= bool(recurs) or text_input.number(cell) is not None
+    return not like_data
+
+
+def find_layout(head: Sequence[str], header: str) -> Layout:
+    """`header` is on, off or auto."""
+    separator, width = find_separator(head)
+    rows = list(islice(rows_of(head, separator), FIRST_ROWS))
+    if not rows:
+        raise Refusal("This file has no columns: it is empty.")
+    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
+
+    def is_title(index: int) -> bool:
+        """A title fills few cells. In a narrow table, it has a width of its own above a header."""
+        cells, following = rows[index][1], rows[index + 1][1]
+        if len(cells) == width and filled[index] > max(2, width / 2):
+            return False
+        header_follows = len(following) == width and not any(map(looks_numeric, following))
+        odd_one = len(cells) != width and header_follows and filled[index] < filled[index + 1]
+        return filled[index] < min(width, max(2, max(filled) - 1)) or odd_one
+
+    start = next((i for i in range(len(rows) - 1) if not is_title(i)), len(rows) - 1)
+    (line, cells), below = rows[start], [cells for _, cells in rows[start + 1 :]]
+    top = [cell.strip() for cell in cells]
+    if len(top) == width - 1 and any("".join(cells[width - 1 :]).strip() for cells in below):
+        top.insert(0, "")  # R leaves the row names out of its header.
+    if header == "off" or (header == "auto" and not names_columns(top, below)):
+        return Layout(separator, [""] * len(top), 0, line, start > 0)
+    # A heading in quotes can run over several lines.
+    following = rows[start + 1][0] if below else line + 1
+    return Layout(separator, top, line, following, start > 0)

@@ -1,0 +1,113 @@
+"""Reads the values that a learner asks a table's model about: typed ones, or another file's."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tutor.core import text_input
+from tutor.core.formatting import counted, listed
+from tutor.core.replies import Refusal
+from tutor.core.run import Array
+from tutor.datasets.table.features import Feature
+from tutor.datasets.table.numbers import LARGEST, bare, is_gap, without_unit
+from tutor.datasets.table.sheet import Sheet
+from tutor.datasets.table.words import UNSEEN, look_up
+
+FAR = 5  # Spreads from the mean.
+
+
+def read_cell(feature: Feature, text: str) -> float:
+    if feature.values:
+        if (index := look_up([text], feature.values)[0]) == UNSEEN:
+            raise Refusal(text_input.unknown(f"value of {feature.name}", text, feature.values))
+        return float(index)
+    if is_gap(text):
+        return np.nan
+    plain = bare(text)
+    # A sign in front is a currency's. Letters behind, as in 5k, could change the amount.
+    readings = text_input.readings(
+        plain if plain.isascii() else without_unit({"": plain}, False)[""]
+    )
+    if not readings or abs(readings[0]) > LARGEST:
+        raise Refusal(
+            f"{feature.name} takes a number, such as {feature.filling:g}, not '{text[:30]}'."
+        )
+    if len(set(readings)) > 1:
+        raise Refusal(
+            f"{feature.name}={text} could mean {readings[0]:g} or {readings[1]:g}. Write one."
+        )
+    return readings[0]
+
+
+def read_values(
+    text: str, features: Sequence[Feature], columns: Sequence[str]
+) -> tuple[Array, list[str]]:
+    """One row of cells, and the given columns that aren't features."""
+    names = [feature.name for feature in features]
+    front, given = text_input.assignments(text, columns)
+    for between in (r"[ ;]+|, ", r" ?[,;] ?"):
+        if not given and len(words := re.split(between, front)) == len(names):
+            front, given = "", dict(zip(names, words, strict=True))
+    if front or not given:
+        first = features[0]
+        raise Refusal(
+            f"It needs values for its columns, as in `{first.name}={first.spell(first.filling)}`; "
+            "or a row of the table, as in `row 5`; or a file of new rows."
+        )
+    for name in given:
+        if name not in columns:
+            raise Refusal(text_input.unknown("column", name, names))
+    cells = np.array([[read_cell(f, given.get(f.name, "")) for f in features]], float)
+    return cells, [name for name in given if name not in names]
+
+
+def columns_for(
+    sheet: Sheet, columns: Sequence[str], features: Sequence[Feature], predicted: Feature
+) -> list[str]:
+    """The sheet's column for each feature, and last the target's, or "" if it has none."""
+    names = [feature.name for feature in features]
+    known = dict(zip(sheet.names, sheet.names, strict=True))
+    if not sheet.layout.header_line and sheet.names != list(columns):
+        # Without names, only the order can tell: the table's, with or without its target.
+        orders = [columns, [name for name in columns if name != predicted.name], names]
+        order = next((each for each in orders if len(each) == len(sheet.layout.headings)), None)
+        if order is None:
+            raise Refusal(
+                f"This file has {counted(len(sheet.names), 'column')} and no header. Name them in "
+                f"a first row; it needs {listed(names)}."
+            )
+        known = {order[sheet.places[name]]: name for name in sheet.names}
+    if missing := [name for name in names if name not in known]:
+        spare = [name for name in sheet.names if name not in columns]
+        guess = text_input.closest(missing[0], spare)
+        raise Refusal(
+            f"This file has no column {listed(missing)}. "
+            + (f"Is it the one named {guess}? Rename that." if guess else "Add it, even if empty, ")
+            + ("" if guess else "or train without it by `features=`.")
+        )
+    return [known.get(name, "") for name in (*names, predicted.name)]
+
+
+def cautions(features: Sequence[Feature], cells: Array, unseen: Mapping[str, Sequence[str]]) -> str:
+    """What makes these rows' answers less to be trusted."""
+
+    def named(rows_by_column: Array) -> str:
+        counts = zip(features, rows_by_column.sum(axis=0).tolist(), strict=True)
+        several = len(cells) > 1
+        return listed(
+            [f"{f.name} ({counted(n, 'row')})" if several else f.name for f, n in counts if n]
+        )
+
+    means, scales = (np.array([getattr(f, part) for f in features]) for part in ("mean", "scale"))
+    far = (abs(cells - means) > FAR * scales) & [not f.values for f in features]
+    remarks = []
+    if gaps := named(np.isnan(cells)):
+        remarks.append(f"Filled with typical values: {gaps}.")
+    for name, texts in unseen.items():
+        values = listed([f"'{text[:30]}'" for text in dict.fromkeys(texts)], 4)
+        rows = f" ({counted(len(texts), 'row')})" if len(cells) > 1 else ""
+        remarks.append(f"Never seen in training, so it counts as no value: {name} {values}{rows}.")
+    if far.any():
+        remarks.append(f"Far outside the training data, so don't trust this: {named(far)}.")
+    return " ".join(remarks)

@@ -1,0 +1,256 @@
+"""Works out what a run shows, from its own evidence. verdicts.py puts that into words."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tutor.core.experiment import Options, Recipe
+from tutor.core.run import Array, Finding, Run
+from tutor.core.targets import Classes, YesOrNo
+from tutor.datasets.dataset import spread
+from tutor.datasets.points import Points
+from tutor.insight.model import Model
+
+FEWEST_TO_TELL = 10  # Held-out rows.
+
+
+class Case(NamedTuple):
+    model: Model
+    goal: float  # The share right, or the R², that counts as solved.
+    usual: Recipe  # The one that it would have had, with the default steps and rate.
+
+    @property
+    def run(self) -> Run:
+        return self.model.run
+
+    @property
+    def rate(self) -> float:
+        return self.run.experiment.recipe.rate
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether its steps and rate together gave it a fifth of the usual training, or less."""
+        return int(self.run.curve[-1, 0]) * self.rate <= self.usual.steps * self.usual.rate / 5
+
+    @property
+    def calmer(self) -> Options:
+        return {"lr": max(min(self.usual.rate, self.rate / 10), 1e-9)}
+
+
+def late_fall(run: Run) -> float:
+    """How much of its loss the run shed late on. A decaying rate flattens the very end."""
+    loss = run.losses
+    earlier = loss[max(0, len(loss) // 2 - 1) : max(1, len(loss) * 3 // 4)].min()
+    return float(1 - loss[-1] / earlier) if earlier > 0 else 0.0
+
+
+def rows_that_tell(run: Run) -> int:
+    """How many held-out rows there are, where copies of a row count once."""
+    return int(run.notes.get("distinct_held_out", run.score.held_out.rows))
+
+
+def likely_range(share: float, rows: int) -> tuple[float, float]:
+    """Wilson's interval: where the true share lies, 19 times out of 20."""
+    middle = (share * rows + 2) / (rows + 4)
+    reach = 2 * math.sqrt(share * (1 - share) * rows + 1) / (rows + 4)
+    return max(0.0, middle - reach), min(1.0, middle + reach)
+
+
+def beats_baseline(run: Run) -> bool:
+    """By more than luck in the choice of the held-out rows could explain."""
+    fair, plain, rows = run.score.fair, run.score.baseline.merit, rows_that_tell(run)
+    if not rows:
+        return fair.merit > plain
+    if fair.accuracy is None:
+        return rows >= FEWEST_TO_TELL and fair.merit > max(plain, 4 / (rows + 2))
+    return rows >= FEWEST_TO_TELL and likely_range(fair.accuracy, rows)[0] > plain
+
+
+def most_right_by_a_line(points: Array, wanted: Array) -> int:
+    """Tries a cut between every two points, along each of 720 directions."""
+    angles = np.linspace(0, np.pi, 720, endpoint=False) + 1e-4
+    along = points @ np.array([np.cos(angles), np.sin(angles)])[: points.shape[1]]
+    order = along.argsort(axis=0)
+    can_cut = np.diff(np.take_along_axis(along, order, axis=0), axis=0, append=np.inf) > 0
+    # Right answers if all the points up to the cut are called 0, and the others 1.
+    right = wanted.sum() + np.where(wanted, -1, 1)[order].cumsum(axis=0)
+    return int(np.maximum(right, len(wanted) - right)[can_cut].max())
+
+
+def best_line(model: Model) -> int | None:
+    """If the run can only draw a straight line: the most training rows that one gets right."""
+    if not isinstance(model.data, Points) or not isinstance(model.target, YesOrNo):
+        return None
+    hidden = [layer for layer in model.run.layers if layer.arrays][:-1]
+    # One hidden unit bends the output, but not the boundary.
+    bends = sum(layer.shape[-1] or 0 for layer in hidden) > 1
+    if model.untraceable or (bends and any(layer.activation != "linear" for layer in hidden)):
+        return None
+    x, y, held_out, points = model.data.examples
+    every_row = (~held_out).sum() == model.run.score.training.rows
+    if not every_row or x.shape != points.shape or x.shape[1] > 2 or not np.allclose(x, points):
+        return None
+    return most_right_by_a_line(points[~held_out], y[~held_out, 0] > 0.5)
+
+
+def missed_classes(model: Model) -> list[tuple[str, int, int]]:
+    """Each class of which it misses half or more: its name, the rows found, and its rows."""
+    if not isinstance(model.target, Classes):
+        return []
+    training, held_out = np.array(model.run.notes["confusion"])
+    missed = []
+    for index, name in enumerate(model.target.names):
+        every = training[index] + held_out[index]
+        row = held_out[index] if held_out[index].sum() >= 3 else every
+        if every.sum() >= 5 and row[index] <= row.sum() / 2:
+            missed.append((name, int(row[index]), int(row.sum())))
+    return missed
+
+
+def overflowed(case: Case) -> Finding | None:
+    run = case.run
+    if np.isfinite(run.losses[-1]) and all(np.isfinite(w).all() for w in run.weights):
+        return None
+    return Finding("rate-too-high", {"overflowed_by": run.summary.steps}, case.calmer)
+
+
+def solved(case: Case) -> Finding | None:
+    score = case.run.score
+    # With nothing held out, a straight line either separates the rows or it doesn't.
+    goal = 1 if not score.held_out.rows and best_line(case.model) else case.goal
+    if min(score.training.merit, score.fair.merit) < goal or missed_classes(case.model):
+        return None
+    return Finding("solved") if beats_baseline(case.run) else None
+
+
+def dead_units(case: Case) -> Finding | None:
+    layers = [layer for layer in case.run.layers if layer.activation == "relu"]
+    if not layers:
+        return None
+    x, _, held_out, _ = case.model.data.examples
+    values = case.model.walk(x[spread(~held_out, 2000)])
+    for layer in layers:
+        dead = (values[layer.name]["output"] == 0).all(axis=0)
+        # A wide layer can lose half its units and not miss them, and a penalty prunes on purpose.
+        pruned = case.model.data.noisy and beats_baseline(case.run) and case.rate <= case.usual.rate
+        if dead.mean() >= 0.5 and (~dead).sum() <= 16 and not pruned:
+            evidence = {"layer": layer.name, "dead": int(dead.sum()), "units": dead.size}
+            calm = "activation" in case.run.options and case.rate < 2 * case.usual.rate
+            return Finding("dead-relu", evidence, {"activation": "tanh"} if calm else case.calmer)
+    return None
+
+
+def oscillating(case: Case) -> Finding | None:
+    loss = case.run.losses
+    # Small batches shake the loss at any rate. At a usual one, it must also end far off its best.
+    if case.rate < 2 * case.usual.rate and loss[-1] < loss.min() + loss[0] / 4:
+        return None
+    if np.diff(loss).clip(0).sum() < 0.5 * loss[0] and loss[-1] <= 1.02 * loss[0]:
+        return None
+    evidence = {"climbs": int((np.diff(loss) > 0).sum()), "peak": float(loss.max())}
+    return Finding("rate-too-high", evidence, case.calmer)
+
+
+def memorised(case: Case) -> Finding | None:
+    training, fair = case.run.score.training.merit, case.run.score.fair.merit
+    # Two standard errors: a few held-out rows can fall short by luck.
+    variance = (1 - fair) ** 2 * 2 if case.run.score.fair.right is None else fair * (1 - fair)
+    luck = 2 * math.sqrt(min(variance, 0.25) / max(rows_that_tell(case.run), 1))
+    if training < 0.8 or training - fair < max(0.08, luck):
+        return None
+    return Finding("memorised") if rows_that_tell(case.run) >= 5 else None
+
+
+def no_line(case: Case) -> Finding | None:
+    run, best = case.run, best_line(case.model)
+    right, rows = run.score.training.right or 0, run.score.training.rows
+    if best is None or best == rows:
+        return None
+    on_its_way = (case.cut_short or right < best - 0.1 * rows) and late_fall(run) > 0.01
+    crawling = case.cut_short and right < best - 0.1 * rows
+    if best >= 0.85 * rows and (on_its_way or crawling):
+        return None  # A good line exists, and the run hasn't reached it yet.
+    if "hidden" not in run.options:
+        return Finding("no-line", {"best": best})
+    hidden = run.options["hidden"] if sum(run.options["hidden"]) > 1 else [8]
+    change = {"hidden": hidden, "steps": None, "lr": None, "activation": None}
+    return Finding("no-line", {"best": best}, change)
+
+
+def misses_a_class(case: Case) -> Finding | None:
+    """A high score can hide that a rare class is hardly ever found."""
+    missed = missed_classes(case.model)
+    if not missed or case.run.score.fair.merit < 0.8 or case.cut_short:
+        return None
+    return Finding("misses-class", {"missed": missed})
+
+
+def nearly(case: Case) -> Finding | None:
+    score = case.run.score
+    if not score.held_out.rows or (score.training.accuracy or 0) < 0.99:
+        return None
+    return Finding("nearly") if beats_baseline(case.run) else None
+
+
+def improving(case: Case) -> Finding | None:
+    run, usual = case.run, case.usual
+    training, steps = run.score.training, run.summary.steps
+    if steps < run.curve[-1, 0]:
+        return None  # It was stopped early, since more steps had only made it worse.
+    if case.cut_short:
+        falling = late_fall(run) > 0 or (steps < usual.steps and run.losses[-1] < run.losses[0])
+    else:
+        # On noisy data the training loss can fall for ever, and only the noise be learned.
+        fitting_noise = case.model.data.noisy and training.merit > run.score.fair.merit + 0.01
+        falling = late_fall(run) > 0.08 and not fitting_noise
+    line_exists = best_line(case.model) == training.rows > (training.right or 0)
+    if not falling and not line_exists and not (case.cut_short and late_fall(run) <= 0.001):
+        return None
+    crawls = case.rate <= usual.rate / 5
+    evidence = {"falling": bool(falling), "line_exists": line_exists, "crawls": crawls}
+    longer = {"steps": min(200_000, max(usual.steps, 3 * steps))}
+    return Finding("improving", evidence, {"lr": usual.rate} if crawls else longer)
+
+
+def no_better(case: Case) -> Finding | None:
+    run, score = case.run, case.run.score
+    # On a handful of rows, or where no answer is common, the comparison says nothing.
+    rare_answers = score.baseline.accuracy is not None and score.baseline.accuracy < 0.15
+    if not case.model.data.noisy and (score.training.rows < 10 or rare_answers):
+        return None
+    ahead = score.fair.merit > score.baseline.merit + 0.01
+    if ahead and beats_baseline(run):
+        return None
+    if ahead or 0 < rows_that_tell(run) < FEWEST_TO_TELL:
+        return Finding("too-few")
+    too_fast = case.rate >= 10 * case.usual.rate
+    return Finding("baseline", {"high_rate": too_fast}, case.calmer if too_fast else {})
+
+
+def at_rest(case: Case) -> Finding:
+    run = case.run
+    one_layer = sum(layer.arrays > 0 for layer in run.layers) == 1
+    if one_layer or (case.model.data.noisy and beats_baseline(run)):
+        return Finding("levelled", {"one_layer": one_layer})
+    return Finding("stalled")
+
+
+# The first that fits wins.
+CHECKS: tuple[Callable[[Case], Finding | None], ...] = (
+    overflowed,
+    solved,
+    dead_units,
+    oscillating,
+    memorised,
+    no_line,
+    misses_a_class,
+    nearly,
+    improving,
+    no_better,
+)
+
+
+def diagnose(case: Case) -> Finding:
+    return next(filter(None, (check(case) for check in CHECKS)), None) or at_rest(case)

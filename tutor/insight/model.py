@@ -1,0 +1,67 @@
+"""A run that can answer: by the trace where that knows its network, and otherwise by Keras."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tutor.core.formatting import counted
+from tutor.core.replies import Refusal
+from tutor.core.run import Array, Run
+from tutor.datasets.dataset import Dataset, Query, fingerprints
+from tutor.insight import trace
+from tutor.training.worker import Workers
+
+
+class Model:
+    def __init__(self, run: Run, data: Dataset, workers: Workers) -> None:
+        self.run, self.data, self.workers = run, data, workers
+        self.target = data.target
+        self.untraceable = trace.unknown(run)
+
+    def with_run(self, run: Run) -> "Model":
+        return Model(run, self.data, self.workers)
+
+    def _keras(self, job: str, x: Array, patience: float = float("inf")) -> Any:
+        network, weights = self.run.experiment.network, self.run.weights
+        [result] = self.workers.get().do(job, network, weights, x, patience=patience)
+        return result
+
+    def keras_outputs(self, x: Array) -> Array:
+        return np.asarray(self._keras("predict", x))
+
+    def outputs(self, x: Array) -> Array:
+        return self.keras_outputs(x) if self.untraceable else trace.outputs(self.run, x)
+
+    def answers(self, x: Array) -> Array:
+        return self.data.answer(self.outputs, x)
+
+    def answers_by_keras(self, x: Array, patience: float) -> Array | None:
+        """None if Keras isn't up and free, or takes longer than `patience` seconds for a pass."""
+        if self.untraceable:
+            return self.answers(x)
+        if (worker := self.workers.current) and worker.idle:
+            with suppress(Refusal, ValueError):  # It died, or didn't answer in time.
+                return self.data.answer(lambda x: self._keras("predict", x, patience), x)
+        return None
+
+    def walk(self, x: Array) -> dict[str, trace.Values]:
+        """Each layer's values, by its name. Keras gives only the outputs."""
+        if self.untraceable:
+            values = [{"output": output} for output in self._keras("walk", x)]
+        else:
+            values = trace.walk(self.run, x)
+        return {layer.name: each for layer, each in zip(self.run.layers, values, strict=True)}
+
+    def provenance(self, network: str, query: Query) -> str:
+        """Which run answered, and whether it had met the input before."""
+        seen, noun = self.run.seen, self.data.noun
+        [mark] = fingerprints(self.data.identities(query.x, query.names))
+        place = np.searchsorted(seen, mark)
+        if not len(seen):
+            past = "Its weights were given, not learned."
+        elif place < len(seen) and seen[place] == mark:
+            past = f"It saw this {noun} in training."
+        else:
+            past = f"It never saw this {noun} in training."
+        return f"{self.run.name}: {network}, {counted(self.run.parameters, 'parameter')}. {past}"

@@ -1,0 +1,120 @@
+"""What is said and drawn of a model whose input is a point."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tutor.core.formatting import decimal, sureness
+from tutor.core.replies import Plane, Prose, Reply, Series, Tiles
+from tutor.core.run import Array
+from tutor.core.targets import Classes, YesOrNo
+from tutor.datasets.dataset import Query
+from tutor.datasets.points import Points
+from tutor.insight import dense_layers
+from tutor.insight.model import Model
+from tutor.insight.voice import View, Voice
+
+
+def points_of(model: Model) -> Points:
+    assert isinstance(model.data, Points)
+    return model.data
+
+
+def drawn_columns(data: Points) -> list[int]:
+    return [data.inputs.index(name) for name in data.axes]
+
+
+def inputs_at(data: Points, pairs: Array) -> Array:
+    """What the network reads at these places. An input that isn't drawn has its mean."""
+    points = np.tile(data.examples.names.mean(axis=0), (len(pairs), 1))
+    points[:, drawn_columns(data)] = pairs
+    return data.encode(points)
+
+
+def plane(model: Model, *more: Series, small: bool = False) -> Plane:
+    data, target = points_of(model), model.target
+    (x_label, x_range), (y_label, y_range) = data.axes.items()
+    y, points = data.examples.y, data.examples.names[:, drawn_columns(data)]
+    if isinstance(target, Classes):
+        groups = {name: target.choose(y) == index for index, name in enumerate(target.names)}
+        regions = [f"says {name}" for name in target.names]
+    else:
+        groups, regions = {"under -0.7": y[:, 0] < -0.7, "over 0.7": y[:, 0] > 0.7}, []
+
+    def field(pairs: Array) -> Array:
+        outputs = model.outputs(inputs_at(data, pairs))
+        if isinstance(target, Classes):
+            return target.choose(outputs - 1e-6)  # Past any rounding noise.
+        return np.asarray((outputs[:, 0] + 1) / 2)
+
+    series = [Series(name, *points[rows].T) for name, rows in groups.items()]
+    return Plane(x_label, y_label, x_range, y_range, [*series, *more], field, regions, small)
+
+
+def last_move(model: Model, x: Array) -> str:
+    """How the last layer's sum becomes the answer."""
+    *_, last = model.walk(x).values()
+    total, output, target = last["sum"][0], last["output"][0], model.target
+    if isinstance(target, YesOrNo):
+        return (
+            f"The sum is {decimal(total[0])}, and sigmoid({decimal(total[0])}) ≈ "
+            f"{decimal(output[0], 4)}, which is {'above' if output[0] > 0.5 else 'not above'} "
+            f"0.5: the answer is {target.spell(output)}."
+        )
+    if isinstance(target, Classes):
+        chances = (f"{n} {sureness(c)}" for n, c in zip(target.names, output, strict=True))
+        return f"Softmax turns the classes' sums into chances: {', '.join(chances)}."
+    return f"The sum, {decimal(total[0])}, is the answer: nothing squashes it."
+
+
+def working(model: Model, query: Query) -> Reply:
+    return dense_layers.walk_through(model, query.x, int(model.outputs(query.x).argmax()))
+
+
+def show_data(model: Model) -> Reply:
+    data = points_of(model)
+    others = ", with the other inputs at their means" if len(data.inputs) > 2 else ""
+    yield Prose(f"{model.run.name}: the examples, on the model's answer at each place{others}.")
+    yield plane(model)
+
+
+def hidden_layers(model: Model) -> list[str]:
+    return [
+        layer.name for layer in model.run.layers if layer.name.startswith("hidden") and layer.arrays
+    ]
+
+
+def show_units(model: Model) -> Reply:
+    data = points_of(model)
+    across, up = data.axes.values()
+    pairs = np.stack(np.meshgrid(np.linspace(*across, 8), np.linspace(*up, 4)[::-1]), axis=-1)
+    walk, maps = model.walk(inputs_at(data, pairs.reshape(-1, 2))), []
+    for depth, name in enumerate(hidden_layers(model), start=1):
+        for unit, outputs in enumerate(walk[name]["output"].T, start=1):
+            maps.append((f"{depth}.{unit}", outputs.reshape(4, 8) / (abs(outputs).max() or 1)))
+    yield Prose(f"{model.run.name}: each hidden unit's answer over the plane (layer.unit).")
+    yield Tiles(maps)
+
+
+def glimpse(model: Model) -> Reply:
+    yield plane(model, small=True)
+
+
+def voice(
+    last_move: Callable[[Model, Array], str] = last_move,
+    working: Callable[[Model, Query], Reply] = working,
+) -> Voice:
+    def explain(model: Model, query: Query, outputs: Array) -> Reply:
+        yield Prose(f"{last_move(model, query.x)} `why` shows the working.")
+
+    def why(model: Model, query: Query) -> Reply:
+        yield from working(model, query)
+        yield Prose(last_move(model, query.x))
+
+    views = {
+        "data": View("the examples, on the model's answer at each place", show_data),
+        "units": View(
+            "what each hidden unit responds to", show_units, lambda m: bool(hidden_layers(m))
+        ),
+    }
+    return Voice(dense_layers.describe, explain, why, views, glimpse)

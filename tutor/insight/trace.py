@@ -1,0 +1,156 @@
+"""Walks a run's layers in NumPy: for instant answers, and for the gates that Keras keeps to itself.
+
+It declines any layer or setting that it doesn't know, and tests hold the rest to Keras.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tutor.core.run import Array, Layer, Run
+from tutor.training.plan import split_inputs
+
+Values = dict[str, Array]
+RECURRENT = ("units", "activation", "use_bias", "return_sequences")
+# The layers that it knows, each with the settings that it follows.
+KNOWN = {
+    "InputLayer": (),
+    "Dense": ("units", "activation", "use_bias"),
+    "LSTM": RECURRENT,
+    "GRU": RECURRENT,
+    "SimpleRNN": RECURRENT,
+    "RepeatVector": ("n",),
+    "Concatenate": (),
+    "Subtract": (),
+    "Activation": ("activation",),
+    "Discretization": ("bin_boundaries",),
+    "Dropout": ("rate",),
+}
+# Settings with these endings matter only in training.
+TRAINING_ONLY = ("_initializer", "_regularizer", "_constraint", "dropout", "seed", "unroll")
+
+
+def sigmoid(t: Array) -> Array:
+    # Equal to 1 / (1 + e^-t), but never overflows.
+    return 0.5 + 0.5 * np.tanh(0.5 * t)
+
+
+def softmax(t: Array) -> Array:
+    powers: Array = np.exp(t - t.max(axis=-1, keepdims=True))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers
+
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "linear": lambda t: t,
+    "relu": lambda t: np.maximum(t, 0),
+    "tanh": np.tanh,
+    "sigmoid": sigmoid,
+    "softmax": softmax,
+}
+
+
+def unknown(run: Run) -> str:
+    """The first thing in the network that the trace can't follow, or else nothing."""
+    for layer in run.layers:
+        if layer.kind not in KNOWN:
+            return f"the layer {layer.kind}"
+        if layer.activation not in ACTIVATIONS:
+            return f"the activation {layer.activation}"
+        for name in layer.settings:
+            if name not in KNOWN[layer.kind] and not name.endswith(TRAINING_ONLY):
+                return f"{layer.kind}'s setting {name}"
+    return ""
+
+
+def dense(layer: Layer, x: Array, kernel: Array, bias: Any = 0) -> Values:
+    total = x @ kernel + bias
+    return {"input": x, "sum": total, "output": ACTIVATIONS[layer.activation](total)}
+
+
+# A cell makes one step. It gets the weighted input, the weighted last output and the last state.
+
+
+def lstm_cell(bend: Callable[[Array], Array], given: Array, kept: Array, last: Values) -> Values:
+    sums, units = given + kept, last["output"].shape[1]
+    opened = sigmoid(sums)
+    input_gate, forget_gate = opened[:, :units], opened[:, units : 2 * units]
+    candidate, output_gate = bend(sums[:, 2 * units : 3 * units]), opened[:, 3 * units :]
+    cell = forget_gate * last["cell"] + input_gate * candidate
+    gates = {"input_gate": input_gate, "forget_gate": forget_gate, "output_gate": output_gate}
+    return {**gates, "candidate": candidate, "cell": cell, "output": output_gate * bend(cell)}
+
+
+def gru_cell(bend: Callable[[Array], Array], given: Array, kept: Array, last: Values) -> Values:
+    units = last["output"].shape[1]
+    opened = sigmoid(given[:, : 2 * units] + kept[:, : 2 * units])
+    update_gate, reset_gate = opened[:, :units], opened[:, units:]
+    candidate = bend(given[:, 2 * units :] + reset_gate * kept[:, 2 * units :])
+    output = update_gate * last["output"] + (1 - update_gate) * candidate
+    return {"update_gate": update_gate, "reset_gate": reset_gate, "output": output}
+
+
+def plain_cell(bend: Callable[[Array], Array], given: Array, kept: Array, last: Values) -> Values:
+    return {"output": bend(given + kept)}
+
+
+CELLS = {"LSTM": lstm_cell, "GRU": gru_cell, "SimpleRNN": plain_cell}
+
+
+def recurrent(
+    layer: Layer, record: bool, x: Array, kernel: Array, loop: Array, bias: Any = 0
+) -> Values:
+    cell, bend = CELLS[layer.kind], ACTIVATIONS[layer.activation]
+    bias, loop_bias = bias if np.ndim(bias) == 2 else (bias, None)  # A GRU has two.
+    nothing = np.zeros((len(x), len(loop)), np.float32)
+    state, steps = {"output": nothing, "cell": nothing}, []
+    for given in x.swapaxes(0, 1) @ kernel + bias:
+        kept = state["output"] @ loop
+        state = cell(bend, given, kept if loop_bias is None else kept + loop_bias, state)
+        steps.append(state if record else {"output": state["output"]})
+    # Each as (example, position, unit).
+    values = {name: np.array([step[name] for step in steps]).swapaxes(0, 1) for name in steps[0]}
+    values["memory"] = values.get("cell", values["output"])
+    return values if len(layer.shape) > 1 else {**values, "output": state["output"]}
+
+
+def walk(run: Run, x: Array, record: bool = True) -> list[Values]:
+    """Every layer's values, in the order of `run.layers`."""
+    widths = [layer.shape[0] for layer in run.layers if layer.kind == "InputLayer"]
+    inputs = iter(split_inputs(x, widths))
+    found: list[Values] = []
+    with np.errstate(all="ignore"):  # A diverged run's NaN is a result to show.
+        for layer, weights in run.layer_weights():
+            sources = [found[index]["output"] for index in layer.sources]
+            match layer.kind:
+                case "InputLayer":
+                    values = {"output": next(inputs)}
+                case "Dense":
+                    values = dense(layer, sources[0], *weights)
+                case "LSTM" | "GRU" | "SimpleRNN":
+                    values = recurrent(layer, record, sources[0], *weights)
+                case "RepeatVector":
+                    values = {"output": sources[0][:, None].repeat(layer.settings["n"], axis=1)}
+                case "Concatenate":
+                    values = {"output": np.concatenate(sources, axis=-1)}
+                case "Subtract":
+                    values = {"output": sources[0] - sources[1]}
+                case "Activation":
+                    output = ACTIVATIONS[layer.activation](sources[0])
+                    values = {"sum": sources[0], "output": output}
+                case "Discretization":
+                    bins = np.digitize(sources[0], layer.settings["bin_boundaries"])
+                    values = {"output": bins.astype(np.float32)}
+                case "Dropout":  # It acts only in training.
+                    values = {"output": sources[0]}
+                case _:
+                    raise NotImplementedError(unknown(run))
+            found.append(values)
+    return found
+
+
+def outputs(run: Run, x: Array) -> Array:
+    """The network's last layer alone, in blocks of rows that stay in the processor's cache."""
+    starts = range(0, max(len(x), 1), 512)
+    return np.concatenate([walk(run, x[i : i + 512], record=False)[-1]["output"] for i in starts])

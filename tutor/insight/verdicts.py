@@ -1,0 +1,176 @@
+"""A run's finding in words, beside its baseline."""
+
+import math
+from collections.abc import Callable
+
+from tutor.core.formatting import amount, counted, decimal, listed, percent
+from tutor.core.run import Run
+from tutor.insight.findings import likely_range, rows_that_tell
+from tutor.insight.scoring import merit_text
+
+# What to look at after each kind of finding, where no change of options suggests itself.
+LOOKS = {
+    "solved": "show {} loss",
+    "memorised": "show {} loss",
+    "no-line": "show {} data",
+    "misses-class": "show {} confusion",
+}
+
+
+def solved(run: Run) -> str:
+    training, held_out, _ = run.score
+    if training.right is None:
+        return f"Solved: {merit_text(run.score.fair)}, where 1 is a perfect fit."
+    if held_out.rows:
+        return f"Solved: {merit_text(held_out)} right on held-out examples of the same kind."
+    how_many = "all" if not training.wrong else f"{training.right} of its"
+    return f"Solved: it gets {how_many} {training.rows} examples right."
+
+
+def rate_too_high(run: Run) -> str:
+    evidence, loss = run.summary.finding.evidence, run.losses
+    if "overflowed_by" in evidence:
+        return (
+            f"Rate too high: by step {evidence['overflowed_by']:,} the numbers had grown past "
+            "what a float can hold, and the loss is no longer a number (NaN)."
+        )
+    return (
+        f"Rate too high: the updates overshoot. The loss began at {decimal(loss[0])}, climbed "
+        f"{counted(evidence['climbs'], 'time')} between checkpoints, peaked at "
+        f"{decimal(evidence['peak'])} and ended at {decimal(loss[-1])}."
+    )
+
+
+def dead_units(run: Run) -> str:
+    return (
+        "Dead ReLU units: {dead} of the {units} in {layer} answer 0 to every training example "
+        "checked. No gradient reaches them, so they can't learn."
+    ).format(**run.summary.finding.evidence)
+
+
+def memorised(run: Run) -> str:
+    training, held_out, _ = run.score
+    right = "" if training.right is None else " right"
+    return (
+        f"Memorised: {merit_text(training)}{right} on its training examples, but "
+        f"{merit_text(held_out)} on held-out ones. It learned the rows more than the rule."
+    )
+
+
+def no_line(run: Run) -> str:
+    best, training = run.summary.finding.evidence["best"], run.score.training
+    text = (
+        "No line can separate these. This network's boundary is always straight, and the best "
+        f"straight one that a search finds gets {best} of {training.rows}. "
+    )
+    if abs(run.losses[-1] - math.log(2)) < 0.002:
+        return text + "The loss settled at ln 2, the score of a coin toss."
+    if training.rows >= 10 and (training.right or 0) >= best - max(1, 0.03 * training.rows):
+        return text + "This run is about as good as a line gets."
+    return text + "Training lowers the loss, not the count of mistakes, so it can land well short."
+
+
+def misses_a_class(run: Run) -> str:
+    missed = run.summary.finding.evidence["missed"]
+    how_many = "most" if all(found < rows / 2 for _, found, rows in missed) else "half or more"
+    found = listed([f"'{name}' (it finds {found} of {rows})" for name, found, rows in missed], 3)
+    return f"Not solved, despite {merit_text(run.score.fair)}: it misses {how_many} of {found}."
+
+
+def nearly(run: Run) -> str:
+    held_out = run.score.held_out
+    return (
+        f"Nearly solved: it has learned its training examples, and misses {held_out.wrong:,} of "
+        f"the {held_out.rows:,} held-out ones."
+    )
+
+
+def improving(run: Run) -> str:
+    evidence, loss = run.summary.finding.evidence, run.losses
+    course = f"the loss went from {loss[0]:.4g} to {loss[-1]:.4g}"
+    if evidence["falling"]:
+        text = f"Still improving when it stopped: {course}, and had further to go."
+    elif evidence["line_exists"]:
+        text = "Stopped too soon: a line that gets every example right exists, further on."
+    else:
+        text = f"It has barely trained: {course} in {counted(run.summary.steps, 'step')}."
+    return f"{text} The rate is very low, so it crawls." if evidence["crawls"] else text
+
+
+def no_better(run: Run) -> str:
+    text = f"No better than {plain_guess(run)}; this run scores {merit_text(run.score.fair)}."
+    return f"{text} The rate is very high." if run.summary.finding.evidence["high_rate"] else text
+
+
+def too_few(run: Run) -> str:
+    return (
+        f"Too few held-out rows to tell: on {counted(rows_that_tell(run), 'different one')}, "
+        f"{merit_text(run.score.fair)} could be luck beside {plain_guess(run)}."
+    )
+
+
+def rest(run: Run) -> str:
+    if run.summary.steps < run.curve[-1, 0]:
+        return f"the loss was {decimal(run.losses[-1])} when validation stopped improving"
+    return f"the loss ended at {decimal(run.losses[-1])}"
+
+
+def levelled(run: Run) -> str:
+    if run.summary.finding.evidence["one_layer"]:
+        return f"Levelled off: {rest(run)}. The mistakes show what one layer didn't manage."
+    return f"Levelled off: {rest(run)}. What it misses may be noise, or need a larger network."
+
+
+def stalled(run: Run) -> str:
+    return (
+        f"Stalled on this seed: {rest(run)}. If other seeds do better, the start was unlucky; "
+        "if they don't, the task is too hard or too noisy for these options."
+    )
+
+
+WORDINGS: dict[str, Callable[[Run], str]] = {
+    "solved": solved,
+    "rate-too-high": rate_too_high,
+    "dead-relu": dead_units,
+    "memorised": memorised,
+    "no-line": no_line,
+    "misses-class": misses_a_class,
+    "nearly": nearly,
+    "improving": improving,
+    "baseline": no_better,
+    "too-few": too_few,
+    "levelled": levelled,
+    "stalled": stalled,
+}
+
+
+def plain_guess(run: Run) -> str:
+    baseline = run.score.baseline
+    if baseline.accuracy is None:
+        miss = amount(baseline.error or 0)
+        return f"always guessing the mean, which is off by {miss} ({merit_text(baseline)})"
+    answer = "giving the commonest answer" if baseline.error is None else "guessing the mean"
+    return f"always {answer}, which scores {percent(baseline.accuracy)}"
+
+
+def doubt(run: Run) -> str:
+    """How little a few held-out rows can tell."""
+    rows, accuracy = rows_that_tell(run), run.score.held_out.accuracy
+    if accuracy is None:
+        return f"{rows} held-out rows are too few to tell closely." if 0 < rows < 30 else ""
+    low, high = likely_range(accuracy, rows)
+    if rows >= 50 or high - low < 0.15:
+        return ""
+    return f"{rows} held-out rows are too few to tell closely: expect {low:.0%} to {high:.0%}."
+
+
+def verdict(run: Run) -> str:
+    kind, baseline = run.summary.finding.kind, run.score.baseline
+    sentences = [WORDINGS[kind](run)]
+    # Where no answer is common, as among sums, the baseline is next to nothing.
+    worth_saying = baseline.accuracy is None or baseline.accuracy >= 0.02
+    if run.score.held_out.rows and worth_saying and kind not in ("baseline", "too-few"):
+        sentences.append(f"Compare {plain_guess(run)}.")
+    if kind != "too-few":
+        sentences.append(doubt(run))
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,1 @@
+"""The learner's models and runs: finding them, training them and keeping them."""

@@ -1,0 +1,203 @@
+"""Finds subjects and their runs, and keeps new runs."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tutor.core import text_input
+from tutor.core.options import OptionSet
+from tutor.core.replies import Prose, Refusal, Reply
+from tutor.core.run import Run, Summary, pack, run_name, unpack
+from tutor.datasets.dataset import OutOfReach, Query
+from tutor.insight.model import Model
+from tutor.insight.scoring import scored
+from tutor.lab.tables import Tables
+from tutor.storage.store import Store
+from tutor.subjects import catalog, table
+from tutor.subjects.subject import Subject
+from tutor.training.worker import Workers
+
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile)
+
+
+class Lab:
+    def __init__(self, store: Store, workers: Workers) -> None:
+        self.store, self.workers, self.tables = store, workers, Tables(store)
+        self.unsaved: list[Run] = []  # Finished while the store was locked.
+        self._runs: dict[str, Run] = {}  # The last one read, for each model.
+        self._models: dict[str, Model] = {}
+        self._damaged: set[str] = set()
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*catalog.built_in(), *self.store.models()]))
+
+    def subjects(self) -> list[Subject]:
+        return [subject for name in self.names() if (subject := self.find(name))]
+
+    def find(self, word: str) -> Subject | None:
+        name = text_input.key(word.rstrip(":,")).replace("_", "-")
+        if name in catalog.built_in():
+            return catalog.built_in()[name]
+        if not name[:1].isalpha() or not (run := next(self._candidates(name), None)):
+            return None
+        return self.subject_of(run)
+
+    def subject_of(self, run: Run) -> Subject:
+        return catalog.built_in().get(run.model) or self.tables.subject_of(run)
+
+    def options_of(self, model: str) -> OptionSet:
+        return catalog.built_in()[model].options if model in catalog.built_in() else table.OPTIONS
+
+    def open_table(self, path: Path) -> Subject:
+        """A subject named after the file, which is stored along with its first finished run."""
+        own = [name for name in self.store.models() if name not in catalog.built_in()]
+        latest = {name: next(self._candidates(name), None) for name in own}
+        return self.tables.open(path, latest)
+
+    # Runs.
+
+    def _passed_over(self, name: str) -> None:
+        if name not in self._damaged:
+            self._damaged.add(name)
+            notice = (
+                f"The saved run {name} is damaged, and is passed over. `delete {name}` ends it."
+            )
+            self.store.notices.append(notice)
+
+    def _with_every_option(self, model: str, summary: Summary) -> Summary:
+        """An option that is newer than the run has its default."""
+        options = self.options_of(model).settle(summary.experiment.options)
+        return summary._replace(experiment=summary.experiment._replace(options=options))
+
+    def run(self, model: str, number: int) -> Run | None:
+        """Number 0 is the shipped run."""
+        if model not in self._runs or self._runs[model].number != number:
+            saved = self.store.run(model, number) if number else None
+            try:
+                if not (run := unpack(model, number, *saved) if saved else None):
+                    run = None if number else catalog.shipped(model)
+                if not run:
+                    return None
+                run = run._replace(summary=self._with_every_option(model, run.summary))
+                self.model(run)
+            except DAMAGE:
+                self._passed_over(run_name(model, number))
+                return None
+            self._runs[model] = run
+        return self._runs[model]
+
+    def summaries(self, model: str | None = None, most: int = -1) -> list[tuple[str, int, Summary]]:
+        """Model, number and summary of the latest runs, oldest first."""
+        found = []
+        for name, number, text in self.store.summaries(model, most):
+            try:
+                found.append((name, number, self._with_every_option(name, Summary.loads(text))))
+            except DAMAGE:
+                self._passed_over(run_name(name, number))
+        return found
+
+    def _candidates(self, model: str) -> Iterator[Run]:
+        """The run in use; if that can't be read, the shipped one, or else the latest."""
+        for number in (self.store.in_use(model) or 0, 0):
+            if run := self.run(model, number):
+                yield run
+        yield from filter(None, (self.run(model, n) for n in self.store.numbers(model)[::-1]))
+
+    def current(self, subject: Subject) -> Run:
+        if not (run := next(self._candidates(subject.name), None)):
+            raise Refusal(f"{subject.name} has no weights yet.", f"train {subject.name}")
+        if not subject.wiring:
+            return run
+        parts = [self.current(part) for part in self.parts(subject)]
+        seen = np.sort(np.concatenate([part.seen for part in parts]))
+        weights = subject.wiring.join([part.weights for part in parts])
+        model = self.model(run._replace(weights=weights, seen=seen))
+        return scored(model.run, model.data, model.outputs)
+
+    def parts(self, subject: Subject) -> list[Subject]:
+        """The subjects whose runs answer for this one: mostly just itself."""
+        return (
+            [catalog.built_in()[name] for name in subject.wiring.parts]
+            if subject.wiring
+            else [subject]
+        )
+
+    def address(self, word: str) -> tuple[str, int | None] | None:
+        """The model that `xor`, `xor-3` or `xor-shipped` names, and the run's number, if any."""
+        word, names = text_input.key(word.rstrip(":,")).replace("_", "-"), self.names()
+        if word in names:
+            return word, None
+        name = re.fullmatch(r"(.+)[-#](\d{1,9}|shipped)", word)
+        if not name or name[1] not in names:
+            return None
+        return name[1], 0 if name[2] == "shipped" else int(name[2])
+
+    def named_run(self, word: str) -> Run | None:
+        """A model's name stands for its run in use."""
+        if not (address := self.address(word)):
+            return None
+        if address[1] is not None:
+            return self.run(address[0], address[1])
+        return self.current(subject) if (subject := self.find(word)) else None
+
+    def keep(self, run: Run) -> Run:
+        """Saves a run, and puts it in use. If the store is locked, `catch_up` tries again."""
+        self.unsaved.append(run)
+        return self.catch_up()[-1]
+
+    def catch_up(self) -> list[Run]:
+        saved = []
+        while self.unsaved:
+            run = self.unsaved[0]
+            number = self.store.add_run(run.model, pack(run), self.tables.needed_by(run))
+            self._runs[run.model] = self.unsaved.pop(0)._replace(number=number)
+            saved.append(self._runs[run.model])
+        return saved
+
+    def delete(self, model: str, numbers: Sequence[int]) -> None:
+        runs = filter(None, (self.run(model, number) for number in numbers))
+        paths = {Path(run.experiment.data.get("path") or model).name for run in runs}
+        self.store.delete_runs(model, numbers)
+        if not self.store.numbers(model) and model not in catalog.built_in():
+            self.store.forget_model(model, [model, *paths])
+        self._runs.pop(model, None)
+        self._models.pop(model, None)
+
+    # Models: runs that can answer.
+
+    def model(self, run: Run) -> Model:
+        known = self._models.get(run.model)
+        if not known or known.run is not run:
+            data = self.subject_of(run).dataset(**run.experiment.data)
+            known = self._models[run.model] = Model(run, data, self.workers)
+        return known
+
+    def prepare(self, model: Model) -> Reply:
+        """Waits for Keras, if the trace can't stand in for it."""
+        if model.untraceable:
+            yield Prose(
+                f"Keras answers: the instant trace doesn't know {model.untraceable}.", "dim"
+            )
+            yield from self.workers.ready()
+
+    def query(self, subject: Subject, text: str) -> tuple[Model, Query]:
+        """By the run in use, or if that can't take this input, the latest one that can."""
+        model = self.model(self.current(subject))
+        try:
+            return model, model.data.read(text)
+        except OutOfReach as refusal:
+            tried = [model.run.experiment.data]
+            earlier = [
+                (n, summary.experiment.data) for _, n, summary in self.summaries(subject.name)
+            ]
+            for number, data in [*earlier[::-1], (0, {})]:
+                if data not in tried and (run := self.run(subject.name, number)):
+                    tried.append(data)
+                    try:
+                        return self.model(run), self.model(run).data.read(text)
+                    except OutOfReach:
+                        continue
+            raise refusal from None

@@ -1,0 +1,83 @@
+"""From the options that were typed to the experiments that they ask for."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tutor.core.experiment import Experiment, Options, Recipe
+from tutor.core.options import MOST_RUNS
+from tutor.core.replies import Refusal
+from tutor.core.run import Run
+from tutor.lab.lab import Lab
+from tutor.subjects.subject import Design, Subject
+
+Sweep = Mapping[str, Sequence[Any]]  # The values to try for each option.
+
+
+class Plan(NamedTuple):
+    subject: Subject
+    design: Design
+    experiment: Experiment
+    start: Run | None = None  # The run to go on from.
+
+    @property
+    def usual(self) -> Recipe:
+        """Its recipe with the default steps and rate."""
+        options = self.experiment.options
+        others = {k: v for k, v in options.items() if k not in ("steps", "epochs", "lr")}
+        return self.subject.experiment(self.subject.options.settle(others), self.design).recipe
+
+
+def combinations(sweep: Sweep) -> list[Options]:
+    if (count := math.prod(map(len, sweep.values()))) > MOST_RUNS:
+        raise Refusal(
+            f"That makes {count:,} runs, and the limit is {MOST_RUNS}. List fewer values."
+        )
+    if "steps" in sweep and any(sweep.get("epochs", ())):
+        raise Refusal("`steps` and `epochs` both say how long to train. Keep one of them.")
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values())]
+
+
+def starting_run(lab: Lab, word: str, model: str | None = None) -> Run:
+    """The run that `from=` names. `last` is the model's latest, or with no model the very latest."""
+    if word == "last":
+        if not (latest := lab.summaries(model, most=1)):
+            fix = f"train {model} from={model}-shipped" if model else "train xor"
+            raise Refusal(f"There is no run of {model or 'any model'} to go on from yet.", fix)
+        word = f"{latest[0][0]}-{latest[0][1]}"
+    if not (run := lab.named_run(word) or lab.named_run(f"{model}-{word}")):
+        raise Refusal(f"There is no run called '{word[:40]}' to go on from.", "runs")
+    if model and run.model != model:
+        raise Refusal(f"{run.name} is no run of {model}.", f"train {run.model} from={run.name}")
+    return run
+
+
+def going_on(lab: Lab, subject: Subject, given: Options) -> Plan:
+    start = starting_run(lab, given["from"], subject.name)
+    kept = {**start.options, "epochs": 0} if "steps" in given else start.options
+    options = subject.options.settle({**kept, **given, "from": start.name})
+    # A new seed only shuffles the batches: it mustn't bring held-out rows into training.
+    before = subject.design(start.options)
+    design = subject.design({**options, "seed": start.options["seed"]})
+    if design.network != before.network:
+        raise Refusal(f"The weights of {start.name} fit only its own network. Leave out `from=`.")
+    same_file = design.data.settings.get("file") == start.experiment.data.get("file")
+    if design.data != before.data or not same_file:
+        raise Refusal(
+            f"`from=` goes on with the very data of {start.name}, so that its held-out rows stay "
+            "unseen. For other data, leave out `from=`."
+        )
+    network = start.experiment.network
+    design = Design(
+        lab.model(start).data, network, design.recipe._replace(steps_before=start.summary.steps)
+    )
+    return Plan(subject, design, subject.experiment(options, design), start)
+
+
+def plan(lab: Lab, subject: Subject, given: Options) -> Plan:
+    if given.get("from"):
+        return going_on(lab, subject, given)
+    options = subject.options.settle(subject.carry_over(given))
+    design = subject.design(options)
+    return Plan(subject, design, subject.experiment(options, design))

@@ -1,1 +1,0 @@
-"""A learner's own table, as a model named after its file. It lists no MODELS of its own."""

@@ -1,0 +1,90 @@
+"""The LSTM adder: it learns two-digit addition from text alone."""
+
+import re
+
+from tutor.core.experiment import Network, Options, Recipe
+from tutor.core.options import choice, whole
+from tutor.core.replies import Grid, Prose, Reply
+from tutor.core.run import Array
+from tutor.datasets import sums
+from tutor.datasets.characters import decode
+from tutor.datasets.dataset import Query
+from tutor.insight import sequences
+from tutor.insight.model import Model
+from tutor.insight.sequences import Row, choice_rows, gate_rows
+from tutor.insight.voice import Voice
+from tutor.subjects.adder.data import TwoDigitSums
+from tutor.subjects.recipe_options import with_recipe
+from tutor.subjects.subject import CELL, KERAS_CELLS, SUMS_BATCH, Design, Subject
+
+EPOCH = 900_000  # Examples, in the classic recipe.
+CLASSIC = {"pad": "off", "batch": 100, "lr": 0.001, "steps": 2 * EPOCH // 100}
+OPTIONS = with_recipe(
+    choice("recipe", "tuned training, or the slow classic one", "fast", "classic"),
+    choice("pad", "write 57+8 as 57+08, so that the digits line up", "on", "off"),
+    CELL,
+    whole("units", 18, 1, 128, "units in each recurrent layer", 8, 32),
+    SUMS_BATCH._replace(default=48),
+    presets=lambda given: CLASSIC if given["recipe"] == "classic" else {},
+    optimizer="adam",
+    steps=7000,
+    lr=0.02,
+)
+RECIPES = {
+    "fast": Recipe(cosine=True, beta_2=0.99, weight_decay=0.05, clip=1.0, xla_from=301),
+    "classic": Recipe(epoch_rows=EPOCH, reports=[0.02, 0.2, 2], xla_from=301),
+}
+
+
+def design(options: Options) -> Design:
+    settings = {"units": options["units"], "cell": KERAS_CELLS[options["cell"]]}
+    network = Network("adder.network", settings)
+    return Design(TwoDigitSums(options["pad"]), network, RECIPES[options["recipe"]])
+
+
+def recognises(text: str) -> str | None:
+    fits = sums.looks_like_arithmetic(text) and re.fullmatch(r"\d\d?\+\d\d?", sums.read(text))
+    return "" if fits else None
+
+
+def explain(model: Model, query: Query, outputs: Array) -> Reply:
+    reads = decode(query.x[0])
+    rows = choice_rows(outputs[0], blanks=reads.index("=") + 1, ranks=1)
+    yield Grid([["reads", *reads], *rows], header=False)
+    carries = sums.carry_remark(*query.names[0].split("+"))
+    yield Prose(f"{carries} `why` shows {sequences.insides(model.run)}.")
+
+
+def why(model: Model, query: Query) -> Reply:
+    walk, reads = model.walk(query.x), decode(query.x[0])
+    yield sequences.one_hot_remark(reads[0])
+    rows: list[Row] = [
+        ["reads", *reads],
+        ["its 1 is in slot", *(str(slot + 1) for slot in query.x[0].argmax(axis=1))],
+    ]
+    for name, values in walk.items():
+        if "memory" in values:
+            rows += gate_rows(name, values)
+    yield Grid([*rows, *choice_rows(walk["choice"]["output"][0])], gap=1)
+    yield sequences.legend(model.run)
+
+
+SUBJECTS = (
+    Subject(
+        name="adder",
+        summary="two LSTM layers that add numbers from 0 to 99, as text",
+        example="57+8=",
+        options=OPTIONS,
+        design=design,
+        dataset=TwoDigitSums,
+        voice=Voice(
+            lambda run: f"two {sequences.cell_name(run)} layers of {run.options['units']}",
+            explain,
+            why,
+            glimpse=sequences.guesses,
+            advice=lambda model, finding: "ask 57+8=" if finding.kind == "solved" else None,
+        ),
+        rank=40,
+        recognises=recognises,
+    ),
+)

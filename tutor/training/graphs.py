@@ -1,0 +1,135 @@
+"""Keras models as compiled graphs. Weights and data are arguments, so later runs reuse them."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tutor.core.experiment import Recipe
+from tutor.core.run import Array
+from tutor.networks import building
+from tutor.networks.description import working_layers
+from tutor.training.plan import split_inputs
+
+KEPT_LEARNERS = 4
+
+
+def feed(model: Any, x: Any) -> Any:
+    parts = split_inputs(x, [tensor.shape[1] for tensor in model.inputs])
+    return parts if len(parts) > 1 else parts[0]
+
+
+def traced(function: Callable[..., Any], shapes: Sequence[Any], xla: bool = False) -> Any:
+    """Traces the function now, for arguments of these TensorSpecs."""
+    # The usual executor spends longer on scheduling such small operations than on doing them.
+    executor = "" if xla else "SINGLE_THREADED_EXECUTOR"
+    with tf.experimental.function_executor_type(executor):
+        graph = tf.function(function, jit_compile=xla, autograph=False)
+        graph = graph.get_concrete_function(*shapes)
+
+    def call(*arguments: Any) -> Any:
+        with tf.experimental.function_executor_type(executor):
+            return graph(*(tf.constant(argument) for argument in arguments))
+
+    return call
+
+
+@cache
+def loss_graph(name: str, rank: int) -> Any:
+    """The loss of each row."""
+    return traced(building.loss_function(name), [tf.TensorSpec([None] * rank)] * 2)
+
+
+class Learner:
+    """A model with an optimizer, a loss and a penalty."""
+
+    def __init__(self, model: Any, recipe: Recipe) -> None:
+        self.model, self.optimizer = model, building.optimizer(recipe)
+        self.optimizer.build(model.trainable_variables)
+        self.fresh_state = [variable.numpy() for variable in self.optimizer.variables]
+        self.loss = building.loss_function(recipe.loss)
+        self.penalty = None
+        if recipe.l1 or recipe.l2:
+            self.penalty = keras.regularizers.L1L2(recipe.l1, recipe.l2)
+        self.xla = recipe.xla
+        self.graphs: dict[tuple[Any, ...], Any] = {}
+
+    def update(self, x: Any, y: Any, rate: Any) -> Any:
+        """One step of gradient descent. Gives the loss before it."""
+        model, variables = self.model, self.model.trainable_variables
+        inputs, wanted = feed(model, tf.cast(x, tf.float32)), tf.cast(y, tf.float32)
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(self.loss(wanted, model(inputs, training=True)))
+            loss = sum(model.losses, loss)
+            if self.penalty:
+                loss = sum(map(self.penalty, building.kernels(model)), loss)
+        self.optimizer.learning_rate = rate
+        self.optimizer.apply(tape.gradient(loss, variables), variables)
+        return loss
+
+    def burst(self, x: Any, y: Any, rows: Any, rates: Any, steps: Any, floor: Any) -> Any:
+        """Many steps in one graph. With no columns in `rows`, each step takes every row."""
+
+        def step(made: Any, _: Any) -> tuple[Any, Any]:
+            if rows.shape[1]:
+                batch = rows[made]
+                return made + 1, self.update(tf.gather(x, batch), tf.gather(y, batch), rates[made])
+            return made + 1, self.update(x, y, rates[made])
+
+        # A NaN loss is not above the floor either, so it ends the run.
+        return tf.while_loop(lambda made, loss: (made < steps) & (loss > floor), step, (0, np.inf))
+
+    def compiled_burst(self, *arguments: Any) -> Any:
+        shapes = tuple(tf.TensorSpec(each.shape, each.dtype) for each in arguments)
+        if shapes not in self.graphs:
+            self.graphs[shapes] = traced(self.burst, shapes, self.xla)
+        return self.graphs[shapes]
+
+
+class Graphs:
+    """One Keras model, with the graphs that outlive any one run's weights."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.learners: dict[str, Learner] = {}
+
+    def learner(self, recipe: Recipe) -> Learner:
+        """With its optimizer as new."""
+        name = repr((recipe.keras_optimizer, recipe.loss, recipe.l1, recipe.l2, recipe.xla))
+        if learner := self.learners.pop(name, None):
+            learner.optimizer.set_weights(learner.fresh_state)
+        self.learners[name] = learner or Learner(self.model, recipe)  # Most recently used last.
+        if len(self.learners) > KEPT_LEARNERS:
+            del self.learners[next(iter(self.learners))]
+        return self.learners[name]
+
+    def _forward_graph(self, model: Any) -> Any:
+        """It is given its weights, so it can measure a checkpoint while training goes on."""
+        weights, first = self.model.weights, model.inputs[0].shape
+        shape = first if len(model.inputs) == 1 else (None, None, *first[2:])
+
+        def forward(x: Any, *values: Any) -> Any:
+            with keras.StatelessScope(list(zip(weights, values, strict=True))):
+                return model(feed(model, x))
+
+        return traced(forward, [tf.TensorSpec(shape), *(tf.TensorSpec(w.shape) for w in weights)])
+
+    @cached_property
+    def _forward(self) -> Any:
+        return self._forward_graph(self.model)
+
+    @cached_property
+    def _every_layer(self) -> Any:
+        outputs = [keras.tree.flatten(layer.output)[0] for layer in working_layers(self.model)]
+        return self._forward_graph(keras.Model(self.model.inputs, [*self.model.inputs, *outputs]))
+
+    def predict(self, weights: Sequence[Array], x: Array) -> Array:
+        # In blocks of rows that stay in the processor's cache.
+        blocks = [x[start : start + 1024] for start in range(0, max(len(x), 1), 1024)]
+        return np.concatenate([self._forward(b.astype(np.float32), *weights) for b in blocks])
+
+    def walk(self, weights: Sequence[Array], x: Array) -> list[Array]:
+        return [output.numpy() for output in self._every_layer(x.astype(np.float32), *weights)]
