@@ -4,12 +4,13 @@ import contextlib
 import sys
 import tempfile
 
-from tests.benchmarks import endurance, replies, training
+from tests.benchmarks import endurance, replies, tables, training
 
 PARTS = {
     "training": training.against_the_recipes,
     "seeds": training.over_seeds,
-    "tables": training.large_table,
+    "tables": tables.against_scikit_learn,
+    "large-tables": tables.large_tables,
     "start": replies.start_up,
     "shell": replies.in_the_shell,
     "questions": replies.questions,

@@ -3,9 +3,9 @@
 import statistics
 
 import numpy as np
-from tutor.models.columns.data import random_pairs
+from tutor.subjects.columns.data import random_pairs
 
-from tests.benchmarks.measuring import baseline, peak_megabytes, tutor
+from tests.benchmarks.measuring import baseline, tutor
 
 
 def cold(line, times=5):
@@ -53,15 +53,3 @@ def over_seeds():
         r["answer"] == str(int(a) + int(b)) for r, (a, b) in zip(replies, pairs, strict=True)
     )
     yield "`columns` on 1,000 sums of 1,000 digits, and `999…9+1`", f"{right:,} right", "1,001"
-
-
-def large_table():
-    random = np.random.default_rng(0)
-    x = random.normal(size=(100_000, 19))
-    labels = (x @ random.normal(size=(19, 4)) + random.gumbel(size=(100_000, 4))).argmax(axis=1)
-    header = ",".join([*(f"c{i}" for i in range(19)), "label"])
-    np.savetxt("large.csv", np.column_stack([x, labels]), "%.5g", ",", header=header, comments="")
-    (ours, _), (adder, _) = cold("large.csv target=label"), cold("adder", times=1)
-    memory = peak_megabytes([], "train large.csv target=label\n")
-    result = f"{ours:.1f} s, {ours / adder:.1f} times `adder`; {memory:.0f} MB with the worker"
-    yield "a table of 100,000 rows by 20 columns", result, "under 2; 1,000 MB"

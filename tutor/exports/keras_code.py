@@ -44,13 +44,13 @@ def layer_code(layer: Layer, recipe: Recipe) -> str:
     )
 
 
-def wrapped(start: str, arguments: Sequence[str]) -> list[str]:
+def wrapped(start: str, arguments: Sequence[str], width: float) -> list[str]:
     """A call on one line if it fits, or else with its arguments on the lines below."""
-    if len(line := f"{start}({', '.join(arguments)})") <= WIDTH:
+    if len(line := f"{start}({', '.join(arguments)})") <= width:
         return [line]
     rows = ["   "]
     for argument in arguments:
-        if len(rows[-1]) + len(argument) + 2 > WIDTH and rows[-1].strip():
+        if len(rows[-1]) + len(argument) + 2 > width and rows[-1].strip():
             rows.append("   ")
         rows[-1] += f" {argument},"
     return [f"{start}(", *rows, ")"]
@@ -78,7 +78,7 @@ def model_lines(run: Run) -> list[str]:
 
 
 def fit_lines(
-    recipe: Recipe, steps: int, rows: int, compiling: Sequence[str], data: Sequence[str]
+    recipe: Recipe, steps: int, rows: int, compiling: Sequence[str], data: Sequence[str], width: float = WIDTH
 ) -> list[str]:
     """`compile` and `fit`, for about so many steps. `compiling` starts with the loss."""
     rows = round(0.8 * rows) if recipe.patience else rows
@@ -99,10 +99,9 @@ def fit_lines(
     if recipe.order == "cycle":
         fitting.append("shuffle=False")
     if recipe.patience:
-        lines.append(
-            f"stop = keras.callbacks.EarlyStopping(patience={recipe.patience}, restore_best_weights=True)"
-        )
+        settings = f"patience={recipe.patience}, restore_best_weights=True"
+        lines.append(f"stop = keras.callbacks.EarlyStopping({settings})")
         fitting += ["validation_split=0.2", "callbacks=[stop]"]
-    fitting.append(f"verbose={2 if epochs <= 50 else 0}")
-    lines += wrapped("model.compile", [optimizer_code(recipe, rate), *compiling])
-    return [*lines, *wrapped("model.fit", fitting)]
+    fitting.append(f"verbose={2 if epochs <= 50 and rows > 1000 else 0}")
+    lines += wrapped("model.compile", [optimizer_code(recipe, rate), *compiling], width)
+    return [*lines, *wrapped("model.fit", fitting, width)]

@@ -98,14 +98,14 @@ def improving(run: Run) -> str:
 
 
 def no_better(run: Run) -> str:
-    text = f"No better than {plain_guess(run)}; this run scores {merit_text(run.score.fair)}."
+    text = f"No better than a guess: {plain_guess(run)}, and this run {merit_text(run.score.fair)}."
     return f"{text} The rate is very high." if run.summary.finding.evidence["high_rate"] else text
 
 
 def too_few(run: Run) -> str:
     return (
-        f"Too few held-out rows to tell: on {counted(rows_that_tell(run), 'different one')}, "
-        f"{merit_text(run.score.fair)} could be luck beside {plain_guess(run)}."
+        f"Too few held-out rows to tell: {plain_guess(run)}, and on "
+        f"{counted(rows_that_tell(run), 'different row')} {merit_text(run.score.fair)} could be luck."
     )
 
 
@@ -148,9 +148,9 @@ def plain_guess(run: Run) -> str:
     baseline = run.score.baseline
     if baseline.accuracy is None:
         miss = amount(baseline.error or 0)
-        return f"always guessing the mean, which is off by {miss} ({merit_text(baseline)})"
+        return f"always guessing the mean is off by {miss} and scores {merit_text(baseline)}"
     answer = "giving the commonest answer" if baseline.error is None else "guessing the mean"
-    return f"always {answer}, which scores {percent(baseline.accuracy)}"
+    return f"always {answer} scores {percent(baseline.accuracy)}"
 
 
 def doubt(run: Run) -> str:
@@ -170,7 +170,7 @@ def verdict(run: Run) -> str:
     # Where no answer is common, as among sums, the baseline is next to nothing.
     worth_saying = baseline.accuracy is None or baseline.accuracy >= 0.02
     if run.score.held_out.rows and worth_saying and kind not in ("baseline", "too-few"):
-        sentences.append(f"Compare {plain_guess(run)}.")
+        sentences.append(f"For comparison, {plain_guess(run)}.")
     if kind != "too-few":
         sentences.append(doubt(run))
     return " ".join(filter(None, sentences))

@@ -162,7 +162,7 @@ def unpack_files(connection: sqlite3.Connection) -> dict[str, str]:
             import chardet  # It takes longer to import than the prompt takes to appear.
 
             guess = chardet.detect(content, max_bytes=len(content), prefer_superset=True)
-            encodings[digest] = guess["encoding"] or "utf-8"
+            encodings[digest] = "utf-8" if content.isascii() else guess["encoding"] or "utf-8"
     return encodings
 
 

@@ -137,7 +137,7 @@ def predict(session: Session, asked: Files, force: bool) -> Reply:
     yield from marking(model, query, answers, outputs)
     if query.remark:
         yield Prose(query.remark)
-    if remarks := sheet.remarks()[1:]:
+    if remarks := sheet.remarks(asked.encoding == "auto")[1:]:
         yield Prose(" ".join(remarks), "dim")
     rows = [["row", "predicted", "sure" if chances else "", "true" if any(query.wanted) else ""]]
     for i, (line, wanted) in enumerate(zip(query.names[:PREVIEW], query.wanted, strict=False)):

@@ -15,7 +15,7 @@ from tutor.datasets.table.numbers import is_gap, looks_numeric
 
 # Unicode, and the code pages of Windows.
 ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp874", "cp932", "gb18030", "cp949", "big5", *(f"cp125{n}" for n in range(9))),
 ]
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -36,9 +36,9 @@ def guess_encoding(content: bytes) -> str:
     import chardet  # It takes longer to import than most replies take.
 
     guess = chardet.detect(
-        content, max_bytes=len(content) + 1, prefer_superset=True, include_encodings=ENCODINGS
+        content, max_bytes=len(content) + 1, compat_names=False, include_encodings=ENCODINGS
     )
-    return (guess["encoding"] or "utf-8").lower()
+    return (guess["encoding"] or "ascii").replace("ascii", "utf-8")
 
 
 def lines_of(content: bytes, encoding: str) -> Iterator[str]:

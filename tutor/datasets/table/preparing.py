@@ -86,11 +86,11 @@ def feature_column(sheet: Sheet, name: str, options: Options, remarks: list[str]
     return Column(name, cells)
 
 
-def choose_split(used: Sequence[Column], target: Column, remarks: list[str]) -> str:
-    rows, kinds = len(target.cells), 1.0
+def choose_split(used: Sequence[Column], first: Array, remarks: list[str]) -> str:
+    """`first` has, for each row, the place of the first one that equals it."""
+    rows, kinds = len(first), 1.0
     for column in used:
         kinds *= len(np.unique(column.cells)) if kinds <= rows else 1
-    first = first_copies(np.column_stack([column.cells for column in (*used, target)]))
     copies = int((first != np.arange(rows)).sum())
     if rows >= FEWEST_TO_SPLIT and copies and kinds <= rows / 2:
         remarks.append(
@@ -143,7 +143,7 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
             else f"1 to {len(sheet.names)}, or last"
         )
         raise Refusal(f"Which column should it predict? Add `target=` with one of: {names}.")
-    remarks, chosen = sheet.remarks(), list(dict.fromkeys(map(sheet.find, options["features"])))
+    remarks, chosen = sheet.remarks(options["encoding"] == "auto"), list(dict.fromkeys(map(sheet.find, options["features"])))
     target = target_column(sheet, sheet.find(options["target"]), options["task"], remarks)
     if target.name in chosen:
         raise Refusal(f"{target.name} is the answer, so it can't be one of the `features` too.")
@@ -165,8 +165,10 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
         raise Refusal(f"No column is left to learn from. {' '.join(remarks[1:])}")
 
     labels = target.cells.astype(int) if target.values else np.zeros(kept.sum(), int)
-    split, seed = choose_split(used, target, remarks), options["seed"]
-    held_out = held_out_rows([column.cells for column in (*used, target)], labels, split, seed)
+    cells_by_column = [column.cells for column in (*used, target)]
+    first, seed = first_copies(np.column_stack(cells_by_column)), options["seed"]
+    split = choose_split(used, first, remarks)
+    held_out = held_out_rows(cells_by_column, labels, split, seed)
     remarks += split_remarks(target, held_out)
     training = ~held_out
     if target.values:
@@ -177,6 +179,7 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
         y = target.cells[training, None]
 
     features, giveaways = [], []
+    distinct = (first == np.arange(len(first)))[training] if split == "copies" else slice(None)
     for name, cells, values in used:
         free = not values and name not in map(sheet.find, options["numbers"])
         if free and columns.acts_as_codes(sheet.headings[name], cells[training], y):
@@ -186,7 +189,7 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
         # A column that only held-out rows fill has nothing to teach, and stays at one value.
         known = cells[training] if not np.isnan(cells[training]).all() else np.zeros(training.sum())
         features.append(columns.learn(name, known, values))
-        if held_out.any() and columns.gives_away(features[-1], known, y):
+        if held_out.any() and columns.gives_away(features[-1], known[distinct], y[distinct]):
             giveaways.append(name)
     size = len(labels) * sum(len(feature.inputs) for feature in features)
     if size > MOST_INPUT_VALUES:

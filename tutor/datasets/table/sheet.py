@@ -140,13 +140,13 @@ class Sheet:
         code = "NA" in self._texts[name] and na_is_a_code(cells)
         return as_words(cells, keep_na=code and not self.writes_gaps_as_na)
 
-    def remarks(self) -> list[str]:
+    def remarks(self, guessed_encoding: bool) -> list[str]:
         """What was decided in reading it."""
         layout, rows = self.layout, counted(len(self.lines), "row")
         remarks = [f"Read {rows}, parted by {SEPARATORS[layout.separator]}."]
         text = BETWEEN.join([*self.headings.values(), *self._texts.values()])
         odd = None if text.isascii() else re.search("[^\x1f]{0,12}[^\0-\x7f][^\x1f]{0,12}", text)
-        if odd and not codecs.lookup(self.encoding).name.startswith("utf"):
+        if odd and guessed_encoding and not codecs.lookup(self.encoding).name.startswith("utf"):
             remarks.append(
                 f"Took the encoding for {self.encoding}, which reads '{shortened(odd[0])}'. If "
                 "that looks wrong, name yours, as in `encoding=cp1252` or `encoding=cp932`."

@@ -71,11 +71,14 @@ def recipe(table: Table, rows: int, options: Options) -> Recipe:
     # The usual penalty of ridge and logistic regression, against the summed loss. Of a class it is
     # half as much, but two softmax outputs share what one sigmoid's weights would carry.
     l2 = (0.5 if len(table.predicted.values) > 2 else 1) / rows
-    batch = 256 if options["batch"] is None else options["batch"]
-    tuned = Recipe(cosine=True, beta_2=0.99, xla_from=6001, batch=batch, l2=l2)
-    if options["hidden"]:
-        return tuned._replace(rate=0.01, steps=max(2000, min(20_000, rows // 4)))
-    return tuned._replace(rate=0.05, steps=max(2000, min(20_000, rows // 4)))
+    tuned = Recipe(batch=256, cosine=True, beta_2=0.99, l2=l2, xla_from=6001)
+    if table.split == "none":  # So few rows are a truth table, which a penalty would only blur.
+        return tuned._replace(rate=0.05, steps=2000, l2=0)
+    if not options["hidden"]:  # One layer has one best fit, and more steps only get nearer to it.
+        return tuned._replace(rate=0.05, steps=min(max(2000, rows // 4), 20_000))
+    # Hidden layers can memorise a small table, so they get fewer steps; wide ones, smaller too.
+    rate = 0.01 if sum(options["hidden"]) <= 32 else 0.003
+    return tuned._replace(rate=rate, steps=min(max(400, rows // 4), 20_000))
 
 
 def design(load: Load, file: str, path: str, options: Options) -> Design:
@@ -100,7 +103,7 @@ def carried_over(last: Options, given: Options) -> Options:
 def subject(
     name: str, load: Load, file: str, path: str, columns: Sequence[str], example: str, last: Options
 ) -> Subject:
-    """`load` gives the table's bytes from `file`, their digest. `last` has its last run's options."""
+    """`load` gives the table's bytes from `file`, their digest. `last` is its last options."""
     return Subject(
         name=name,
         summary="a model of your own table",
