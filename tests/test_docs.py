@@ -6,10 +6,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from tutor.conversation.registry import GROUPS
-from tutor.subjects import catalog
 
 from tests.learner import TUTOR, environment
+from tutor.conversation import registry
+from tutor.subjects import catalog
 
 ROOT = Path(__file__).parent.parent
 
@@ -20,14 +20,14 @@ def named_in(page):
 
 
 def test_every_command_is_documented():
-    assert {command.name for group in GROUPS.values() for command in group} <= named_in(
-        "commands.md"
-    )
+    assert {command.name for command in registry.every().values()} <= named_in("commands.md")
 
 
 @pytest.mark.parametrize("model", catalog.built_in().values(), ids=lambda model: model.name)
 def test_every_model_and_option_is_documented(model):
-    assert {model.name, *(option.name for option in model.options.declared)} <= named_in("models.md")
+    assert {model.name, *(option.name for option in model.options.declared)} <= named_in(
+        "models.md"
+    )
 
 
 def test_a_wheel_is_whole_and_a_new_model_needs_only_a_folder(tmp_path):

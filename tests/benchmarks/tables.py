@@ -62,7 +62,11 @@ def by_scikit_learn(data, hidden, seed):
         model.set_params(max_iter=200 if hidden else 5000)
     else:
         y = y[:, 0]
-        model = MLPRegressor(hidden_layer_sizes=(64, 64), random_state=seed) if hidden else LinearRegression()
+        model = (
+            MLPRegressor(hidden_layer_sizes=(64, 64), random_state=seed)
+            if hidden
+            else LinearRegression()
+        )
     started = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):
         model.fit(x[~held_out].astype(float), y[~held_out])

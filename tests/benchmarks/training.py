@@ -2,10 +2,8 @@
 
 import statistics
 
-import numpy as np
-from tutor.subjects.columns.data import random_pairs
-
 from tests.benchmarks.measuring import baseline, tutor
+from tutor.subjects.columns.data import random_pairs
 
 
 def cold(line, times=5):

@@ -9,9 +9,9 @@ import sys
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
-from tutor.subjects import catalog
 
 from tutor.insight import trace
+from tutor.subjects import catalog
 
 # One process runs every script, since importing Keras takes longer than most of them.
 WITHOUT_THE_TUTOR = "import sys; sys.modules['tutor'] = None\n"

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from tutor.core.run import Layer, Run
-from tutor.subjects import catalog
 
+from tutor.core.run import Layer, Run
 from tutor.insight import trace
+from tutor.subjects import catalog
 
 
 def assert_trace_matches_keras(learner, name):

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from tutor.datasets import sums
 from tutor.datasets.characters import decode, encode
+from tutor.insight import trace
 from tutor.subjects.seq2seq.data import existing, value_of
 from tutor.subjects.seq2seq.expressions import Form, random_expressions
-
-from tutor.insight import trace
 
 
 def test_the_shipped_adder_gets_all_10000_sums(learner):

@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from tutor.subjects import catalog
 
 from tutor.core.replies import Code, Grid, Markdown, Problem, Prose, Suggestion, Table
+from tutor.subjects import catalog
 from tutor.terminal.formulas import as_unicode
 from tutor.terminal.rendering import Page, needs_gap, render
 from tutor.terminal.text import width_of
@@ -18,7 +18,13 @@ LOOKS = [
     *(f"show {view}" for view in ("iris", "xor", "adder loss", "adder layers", "adder weights")),
     *(f"show {view}" for view in ("logistic surface", "playground units", "sigmoid", "exp 20")),
     *("show fizzbuzz", "show columns", "show sqrt 1e9", "mistakes logistic", "models", "help"),
-    *("help options", "help playground", "help seq2seq", "lessons", "compare adder-shipped columns-shipped"),
+    *(
+        "help options",
+        "help playground",
+        "help seq2seq",
+        "lessons",
+        "compare adder-shipped columns-shipped",
+    ),
 ]
 
 

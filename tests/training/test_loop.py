@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+
 from tutor.core.experiment import Recipe
 from tutor.datasets.dataset import fingerprints
-
 from tutor.training.plan import batches
 from tutor.training.worker import Workers
 

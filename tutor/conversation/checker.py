@@ -11,7 +11,6 @@ from typing import Any
 
 from tutor.answers.reference import entries
 from tutor.conversation import dispatch, tasks
-from tutor.conversation.grammar import Commands
 from tutor.conversation.place import Place
 from tutor.conversation.session import Session
 from tutor.core.formatting import counted
@@ -47,9 +46,11 @@ class RememberingTrainer(Trainer):
 class Replay:
     """A learner in a session of their own, with nothing saved."""
 
-    def __init__(self, course: Course, commands: Commands, trainer: Trainer, seed: int = 0) -> None:
-        self.session = Session(Place(Store(None), course, shown=True), trainer)
-        self.commands, self.seed = commands, seed
+    def __init__(self, course: Course, trainer: Trainer, seed: int = 0) -> None:
+        self.session = Session(
+            Place(Store(None), course, shown=True), trainer.workers, trainer=trainer
+        )
+        self.seed = seed
         self.claims: dict[tuple[int, str], bool] = {}
 
     def say(self, text: str) -> dict[str, Any]:
@@ -60,7 +61,7 @@ class Replay:
             if self.seed and line.startswith("train ") and "seed=" not in line:
                 line += f" seed={self.seed}"
             facts = {}
-            for block in dispatch.respond(self.session, self.commands, line):
+            for block in dispatch.respond(self.session, line):
                 facts.update(block.fields if isinstance(block, Facts) else {})
                 problems += [block.text] if isinstance(block, Problem) else []
                 cells = itertools.chain(*getattr(block, "rows", ()))
@@ -200,14 +201,12 @@ def reference_faults(course: Course, new_replay: Callable[[], Replay]) -> Iterat
             yield from (f"{path}:{line}: {fault}" for _, fault in faults)
 
 
-def check_course(
-    course: Course, only: str, seeds: int, commands: Commands, workers: Workers
-) -> Reply:
+def check_course(course: Course, only: str, seeds: int, workers: Workers) -> Reply:
     if not course.paths:
         raise Refusal(f"There are no lessons in {course.folder}. A lesson is a .md file.")
     lessons, faults = ([course.lesson(only)], []) if only else course.readable()
     yield from map(Problem, faults)
-    new_replay = partial(Replay, course, commands, RememberingTrainer(workers))
+    new_replay = partial(Replay, course, RememberingTrainer(workers))
     rows = []
     for done, lesson in enumerate(lessons):
         yield Progress(done / len(lessons), f"checking {lesson.id}")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from tutor.conversation import questions, small_talk, tasks
-from tutor.conversation.grammar import Commands
 from tutor.conversation.intents import (
     Answer,
     Chat,
@@ -56,7 +55,7 @@ def act(session: Session, intent: Intent) -> Reply:
     return iter(())
 
 
-def respond(session: Session, commands: Commands, line: str) -> Reply:
+def respond(session: Session, line: str) -> Reply:
     """Never raises, except for Ctrl-C."""
     try:
         if len(line) > LONGEST_LINE:
@@ -64,7 +63,7 @@ def respond(session: Session, commands: Commands, line: str) -> Reply:
         for run in session.lab.catch_up():
             yield Prose(f"The run that had to wait is now saved, as {run.name}.")
         try:
-            intent = parse(line.encode(errors="replace").decode(), session, commands)
+            intent = parse(line.encode(errors="replace").decode(), session)
         finally:
             session.awaited, session.on_enter = None, ""
         yield from act(session, intent)

@@ -1,7 +1,7 @@
 """A command is declared once, as a row of slots. Parsing, help and completion all read that."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -67,9 +67,6 @@ class Command(NamedTuple):
     @property
     def name(self) -> str:
         return self.usage.split()[0]
-
-
-Commands = Mapping[str, Command]  # By name and by alias.
 
 
 class Completions(NamedTuple):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tutor.conversation import small_talk, tasks
-from tutor.conversation.grammar import Command, Commands, Misfit, read_arguments
+from tutor.conversation import registry, small_talk, tasks
+from tutor.conversation.grammar import Command, Misfit, read_arguments
 from tutor.conversation.session import Awaited, Session
 from tutor.core import text_input
 from tutor.core.replies import Refusal
@@ -73,7 +73,7 @@ def is_query(session: Session, line: str) -> bool:
     return catalog.recognise(line) is not None
 
 
-def refuse_a_slip(session: Session, commands: Commands, line: str) -> None:
+def refuse_a_slip(session: Session, line: str) -> None:
     """Raises if the line is a command but for a slip in its name."""
     word, _, rest = line.partition(" ")
     argument = rest.partition(" ")[0]
@@ -82,13 +82,15 @@ def refuse_a_slip(session: Session, commands: Commands, line: str) -> None:
     )
     if len(word) < 3 or (rest and not names_something and not session.lab.address(argument)):
         return
-    guess = text_input.closest(word.casefold(), [name for name in commands if len(name) > 2])
+    guess = text_input.closest(
+        word.casefold(), [name for name in registry.every() if len(name) > 2]
+    )
     if guess and guess != word.casefold():
         message = f"There is no command '{word}'. Did you mean `{guess}`?"
         raise Refusal(message, f"{guess} {rest}".strip())
 
 
-def parse(raw: str, session: Session, commands: Commands) -> Intent:
+def parse(raw: str, session: Session) -> Intent:
     """Changes nothing. A command with faulty arguments raises a Refusal; a comment gives None."""
     task, line = session.place.task, text_input.tidy(raw)
     if session.awaited:
@@ -102,7 +104,7 @@ def parse(raw: str, session: Session, commands: Commands) -> Intent:
     if rest and raw.split()[:1] == [word]:
         rest = raw.split(maxsplit=1)[1]  # A path keeps its own characters.
     verdict = grade(task, line) if task else None
-    command, otherwise = commands.get(word.casefold().rstrip("?!.") or word), None
+    command, otherwise = registry.find(word.casefold().rstrip("?!.") or word), None
     # A one-word answer may happen to be a command's name, like `step`.
     if command and not (verdict and verdict.right and not rest):
         try:
@@ -115,11 +117,11 @@ def parse(raw: str, session: Session, commands: Commands) -> Intent:
         if kind := small_talk.kind_of(line):
             return Chat(kind)
         if not command:
-            refuse_a_slip(session, commands, line)
+            refuse_a_slip(session, line)
     if task and verdict:
         return Answer(task, verdict, line)
     if task and tasks.is_guess(task, line):
         return Guess(task, line)
     if not command and is_query(session, line):
-        return as_command(commands["ask"], session, line)
+        return as_command(registry.every()["ask"], session, line)
     return Question(line, otherwise)

@@ -2,7 +2,6 @@
 
 import re
 
-from tutor.answers.search import library
 from tutor.conversation import tasks
 from tutor.conversation.session import Session
 from tutor.core.replies import Facts, Markdown, Prose, Refusal, Reply, Suggestion
@@ -11,6 +10,8 @@ ASKS = re.compile(r"\?|\b(wh|how|vs)", re.IGNORECASE)
 
 
 def answer(session: Session, line: str, otherwise: Refusal | None) -> Reply:
+    from tutor.answers.search import library  # Only a question needs the search and its stemmer.
+
     place = session.place
     passage = library(session.course).find(line, place.visit.lesson)
     if not passage and otherwise:

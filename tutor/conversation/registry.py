@@ -1,50 +1,45 @@
-"""Every command, in its group."""
+"""Finds the commands: each module in commands/ lists its own in COMMANDS."""
 
+import importlib
 from collections.abc import Sequence
+from functools import cache
 
-from tutor.conversation.commands import (
-    ask,
-    check,
-    compare,
-    course,
-    erase,
-    export,
-    help,
-    mistakes,
-    python,
-    runs,
-    set_and_step,
-    show,
-    train,
-)
 from tutor.conversation.grammar import Command
-from tutor.conversation.session import Session
-from tutor.core.replies import Reply
 
-
-def leave(session: Session) -> Reply:
-    session.over = True
-    return iter(())
-
-
-# `help` and `check` are about all the commands, themselves too, so these two are filled in below.
-GROUPS: dict[str, Sequence[Command]] = {}
-COMMANDS: dict[str, Command] = {}
-GROUPS |= {
-    "Course": course.COMMANDS,
-    "Models": (runs.MODELS, train.TRAIN, ask.ASK, set_and_step.SET),
-    "Looking inside": (ask.WHY, set_and_step.STEP, show.SHOW, mistakes.MISTAKES),
-    "Runs": (runs.RUNS, compare.COMPARE, runs.USE, erase.RESET, erase.DELETE),
-    "In and out": (
-        python.PYTHON,
-        export.EXPORT,
-        check.command(COMMANDS),
-        help.command(GROUPS, COMMANDS),
-        Command("quit", "leave; Ctrl-D does the same", leave, aliases=("exit", "bye", "q")),
-    ),
+GROUPS = {
+    "Course": "next back lessons learn hint solution skip review",
+    "Models": "models train ask set",
+    "Looking inside": "why step show mistakes",
+    "Runs": "runs compare use reset delete",
+    "In and out": "python export check help quit",
 }
-COMMANDS |= {name: c for group in GROUPS.values() for c in group for name in (c.name, *c.aliases)}
+MODULES = "ask check compare course erase export help mistakes python runs set_and_step show train"
 
 
-def command_offers() -> list[tuple[str, str]]:
-    return [(command.name, command.summary) for group in GROUPS.values() for command in group]
+def commands_in(module: str) -> Sequence[Command]:
+    return tuple(importlib.import_module(f"tutor.conversation.commands.{module}").COMMANDS)
+
+
+@cache
+def every() -> dict[str, Command]:
+    """By name and by alias."""
+    commands = [command for module in MODULES.split() for command in commands_in(module)]
+    return {name: command for command in commands for name in (command.name, *command.aliases)}
+
+
+@cache
+def own_module(name: str) -> Command | None:
+    return next((command for command in commands_in(name) if command.name == name), None)
+
+
+def find(name: str) -> Command | None:
+    """A one-line `ask` would spend a tenth of its time on loading the other commands."""
+    return (name in MODULES.split() and own_module(name)) or every().get(name)
+
+
+def listed() -> list[Command]:
+    return [every()[name] for names in GROUPS.values() for name in names.split()]
+
+
+def offers() -> list[tuple[str, str]]:
+    return [(command.name, command.summary) for command in listed()]

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tutor.conversation.place import Place
 from tutor.core.replies import Plot, Reply
 from tutor.lab.lab import Lab
-from tutor.lab.trainer import Trainer
 from tutor.storage.database import Locked
-from tutor.training.worker import Worker
+from tutor.training.worker import Worker, Workers
+
+if TYPE_CHECKING:
+    from tutor.lab.trainer import Trainer
 
 
 class Awaited(NamedTuple):
@@ -21,9 +23,16 @@ class Awaited(NamedTuple):
 
 
 class Session:
-    def __init__(self, place: Place, trainer: Trainer, interactive: bool = False) -> None:
+    def __init__(
+        self,
+        place: Place,
+        workers: Workers,
+        interactive: bool = False,
+        trainer: "Trainer | None" = None,
+    ) -> None:
+        """`trainer` stands in for the usual one."""
         self.place, self.trainer, self.interactive = place, trainer, interactive
-        self.store, self.course, self.workers = place.store, place.course, trainer.workers
+        self.store, self.course, self.workers = place.store, place.course, workers
         self.lab = Lab(self.store, self.workers)
         self.awaited: Awaited | None = None
         self.on_enter = ""  # What an empty line stands for just now, if not `next`.

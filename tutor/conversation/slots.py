@@ -1,5 +1,6 @@
 """The slots that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tutor.core.replies import Refusal
 from tutor.core.run import Run, run_name
 from tutor.subjects.subject import Subject
 
+TABLE_ENDINGS = re.compile(r"\.(?:csv|tsv|tab|txt|dat|data|xls\w?|ods)", re.IGNORECASE)
 ALL = Flag("everything", "all", ("all", "the whole list"))
 YES = Flag("confirmed", "--yes|-y|yes", ("--yes", "without being asked"))
 FORCE = Flag(
@@ -23,6 +25,13 @@ def as_path(text: str) -> Path:
         return Path(text_input.unquoted(text).replace("\\ ", " ").replace("\0", "")).expanduser()
     except RuntimeError:
         raise Refusal(f"There is no home folder for {text[:40]}. Give the full path.") from None
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # Such as a name too long to be a file's.
+        return False
 
 
 def subject_offers(line: Line, typing: str = "") -> Offers:

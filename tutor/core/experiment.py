@@ -88,6 +88,11 @@ class Experiment(NamedTuple):
     network: Network
     recipe: Recipe
 
+    @property
+    def table(self) -> str:
+        """The digest of the learner's own table, if that is its data."""
+        return str(self.data.get("file", ""))
+
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"network": self.network._asdict(), "recipe": self.recipe._asdict()}
 

@@ -12,6 +12,7 @@ MOST_DIGITS = 1000
 WORDS = {"plus": "+", "minus": "-", "times": "*", "x": "*"}
 
 
+@lru_cache(maxsize=1)
 def compact(text: str) -> str:
     text = re.sub(r"^(what ?'?s|what is|how much is) ", "", text.casefold())
     text = re.sub(r"(?<=[\d )])(plus|minus|times|x)(?=[\d (])", lambda m: WORDS[m[1]], text)

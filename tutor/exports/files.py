@@ -27,7 +27,7 @@ def replacing(path: Path, force: bool) -> Iterator[Path]:
             if not (path.is_file() and filecmp.cmp(draft, path, shallow=False)):
                 if os.path.lexists(path) and not force:
                     raise Refusal(
-                        f"{path} exists, and is left as it is. Choose another name, or add `--force`."
+                        f"{path} exists, and is left alone. Choose another name, or add `--force`."
                     )
                 draft.replace(path)
     except OSError as error:

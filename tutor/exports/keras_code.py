@@ -78,7 +78,12 @@ def model_lines(run: Run) -> list[str]:
 
 
 def fit_lines(
-    recipe: Recipe, steps: int, rows: int, compiling: Sequence[str], data: Sequence[str], width: float = WIDTH
+    recipe: Recipe,
+    steps: int,
+    rows: int,
+    compiling: Sequence[str],
+    data: Sequence[str],
+    width: float = WIDTH,
 ) -> list[str]:
     """`compile` and `fit`, for about so many steps. `compiling` starts with the loss."""
     rows = round(0.8 * rows) if recipe.patience else rows

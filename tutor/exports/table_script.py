@@ -47,7 +47,9 @@ def reading(table: Table, path: str, original: bool) -> Settings:
         "workbook": workbook,
         "path": literal(path),
         "span": span,
-        "encoding": literal(sheet.encoding if original and sheet.encoding != "utf-8" else "utf-8-sig"),
+        "encoding": literal(
+            sheet.encoding if original and sheet.encoding != "utf-8" else "utf-8-sig"
+        ),
         "lines": f'[" ".join(line.split()) for line in {lines}]' if separator == " " else lines,
         "delimiter": "" if separator == "," else f", delimiter={literal(separator)}",
     }
@@ -67,7 +69,9 @@ def columns(table: Table, original: bool) -> Settings:
     sheet, target, every = table.sheet, table.predicted, [table.predicted, *table.features]
     places = sheet.places if original else {name: i for i, name in enumerate(sheet.names)}
     names = unique_names([re.sub(r"[^a-z0-9]+", "_", f.name).strip("_") for f in table.features])
-    entries = {f"{literal(n)}: {places[f.name]}": f for n, f in zip(names, table.features, strict=True)}
+    entries = {
+        f"{literal(n)}: {places[f.name]}": f for n, f in zip(names, table.features, strict=True)
+    }
     numbers = ", ".join(entry for entry, feature in entries.items() if not feature.values)
     words = ", ".join(entry for entry, feature in entries.items() if feature.values)
     gaps = np.array(sheet.cells(target.name), object)[np.isnan(target.read(sheet))]
@@ -114,7 +118,9 @@ def learning(run: Run, table: Table, width: float) -> Settings:
         "hidden": literal(settings["hidden"]) if settings["hidden"] else "",
         "activation": literal(settings["activation"]),
         "dropout": f"{dropout:g}" if dropout else "",
-        "fitting": "\n".join(fit_lines(recipe._replace(batch=batch), steps, rows, compiling, data, width)),
+        "fitting": "\n".join(
+            fit_lines(recipe._replace(batch=batch), steps, rows, compiling, data, width)
+        ),
     }
 
 

@@ -105,7 +105,7 @@ def no_better(run: Run) -> str:
 def too_few(run: Run) -> str:
     return (
         f"Too few held-out rows to tell: {plain_guess(run)}, and on "
-        f"{counted(rows_that_tell(run), 'different row')} {merit_text(run.score.fair)} could be luck."
+        f"{counted(rows_that_tell(run), 'row')} {merit_text(run.score.fair)} could be luck."
     )
 
 

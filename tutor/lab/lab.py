@@ -3,7 +3,9 @@
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,22 +16,30 @@ from tutor.core.run import Run, Summary, pack, run_name, unpack
 from tutor.datasets.dataset import OutOfReach, Query
 from tutor.insight.model import Model
 from tutor.insight.scoring import scored
-from tutor.lab.tables import Tables
 from tutor.storage.store import Store
-from tutor.subjects import catalog, table
+from tutor.subjects import catalog
 from tutor.subjects.subject import Subject
 from tutor.training.worker import Workers
+
+if TYPE_CHECKING:
+    from tutor.lab.tables import Tables
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile)
 
 
 class Lab:
     def __init__(self, store: Store, workers: Workers) -> None:
-        self.store, self.workers, self.tables = store, workers, Tables(store)
+        self.store, self.workers = store, workers
         self.unsaved: list[Run] = []  # Finished while the store was locked.
         self._runs: dict[str, Run] = {}  # The last one read, for each model.
         self._models: dict[str, Model] = {}
         self._damaged: set[str] = set()
+
+    @cached_property
+    def tables(self) -> "Tables":
+        from tutor.lab.tables import Tables  # A built-in model needs none of the table reader.
+
+        return Tables(self.store)
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*catalog.built_in(), *self.store.models()]))
@@ -39,17 +49,18 @@ class Lab:
 
     def find(self, word: str) -> Subject | None:
         name = text_input.key(word.rstrip(":,")).replace("_", "-")
-        if name in catalog.built_in():
-            return catalog.built_in()[name]
-        if not name[:1].isalpha() or not (run := next(self._candidates(name), None)):
+        if not name[:1].isalpha():
             return None
-        return self.subject_of(run)
+        if subject := catalog.find(name):
+            return subject
+        run = next(self._candidates(name), None)
+        return self.subject_of(run) if run else None
 
     def subject_of(self, run: Run) -> Subject:
-        return catalog.built_in().get(run.model) or self.tables.subject_of(run)
+        return catalog.find(run.model) or self.tables.subject_of(run)
 
     def options_of(self, model: str) -> OptionSet:
-        return catalog.built_in()[model].options if model in catalog.built_in() else table.OPTIONS
+        return subject.options if (subject := catalog.find(model)) else self.tables.options
 
     def open_table(self, path: Path) -> Subject:
         """A subject named after the file, which is stored along with its first finished run."""
@@ -152,7 +163,8 @@ class Lab:
         saved = []
         while self.unsaved:
             run = self.unsaved[0]
-            number = self.store.add_run(run.model, pack(run), self.tables.needed_by(run))
+            files = self.tables.needed_by(run) if run.experiment.table else {}
+            number = self.store.add_run(run.model, pack(run), files)
             self._runs[run.model] = self.unsaved.pop(0)._replace(number=number)
             saved.append(self._runs[run.model])
         return saved

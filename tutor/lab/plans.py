@@ -40,7 +40,7 @@ def combinations(sweep: Sweep) -> list[Options]:
 
 
 def starting_run(lab: Lab, word: str, model: str | None = None) -> Run:
-    """The run that `from=` names. `last` is the model's latest, or with no model the very latest."""
+    """The run that `from=` names. `last` is the latest, of the model if one is given."""
     if word == "last":
         if not (latest := lab.summaries(model, most=1)):
             fix = f"train {model} from={model}-shipped" if model else "train xor"
@@ -62,7 +62,7 @@ def going_on(lab: Lab, subject: Subject, given: Options) -> Plan:
     design = subject.design({**options, "seed": start.options["seed"]})
     if design.network != before.network:
         raise Refusal(f"The weights of {start.name} fit only its own network. Leave out `from=`.")
-    same_file = design.data.settings.get("file") == start.experiment.data.get("file")
+    same_file = design.data.settings.get("file", "") == start.experiment.table
     if design.data != before.data or not same_file:
         raise Refusal(
             f"`from=` goes on with the very data of {start.name}, so that its held-out rows stay "

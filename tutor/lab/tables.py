@@ -13,8 +13,9 @@ from tutor.core.run import Run
 from tutor.datasets.table import sheet
 from tutor.datasets.table.files import read_file
 from tutor.storage.store import Store
-from tutor.subjects import catalog, table
+from tutor.subjects import catalog
 from tutor.subjects.subject import Subject
+from tutor.subjects.table import subject as table
 
 RESERVED = ("notes", "plot", "progress", "lesson", "all", "last", "yes")
 
@@ -59,6 +60,8 @@ def name_for(path: Path, digest: str, latest: Mapping[str, Run | None]) -> str:
 
 
 class Tables:
+    options = table.OPTIONS
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self._opened: dict[str, bytes] = {}  # The last file named, until a run of it is saved.
@@ -76,7 +79,7 @@ class Tables:
 
     def needed_by(self, run: Run) -> dict[str, bytes]:
         """The files that must be saved along with a run."""
-        digest = run.experiment.data.get("file", "")
+        digest = run.experiment.table
         if digest in self._opened and self.store.file(digest) == self._opened[digest]:
             self._opened = {}
         return {digest: self._opened[digest]} if digest in self._opened else {}

@@ -3,7 +3,6 @@
 import sqlite3
 
 from tutor.core.replies import Refusal
-from tutor.storage import format_1
 
 FORMAT = 2
 TABLES = (
@@ -40,6 +39,10 @@ def bring_up_to_date(connection: sqlite3.Connection, place: str) -> list[str]:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         create_tables(connection)
-        notices = format_1.upgrade(connection)
+        notices = []
+        if connection.execute("SELECT 1 FROM runs").fetchone():
+            from tutor.storage import format_1  # Only an old store needs it.
+
+            notices = format_1.upgrade(connection)
         connection.execute(f"PRAGMA user_version = {FORMAT}")
     return notices

@@ -152,6 +152,6 @@ class Store:
         )
 
     def compact(self) -> list[Path]:
-        """Rewrites the file, so that nothing deleted lingers. Gives the damaged copies beside it."""
+        """Rewrites the file, so that nothing deleted lingers. Gives any damaged copies of it."""
         self._ask("VACUUM")
         return sorted(self.folder.glob("tutor.damaged-*.sqlite")) if self.folder else []

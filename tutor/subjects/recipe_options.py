@@ -68,7 +68,7 @@ def with_recipe(
     refused: Mapping[str, str] | None = None,
     **defaults: Any,
 ) -> OptionSet:
-    """A subject's own options, then the shared ones with its defaults. None is fitted to the data."""
+    """Its own options, then the shared ones with its defaults. None is fitted to the data."""
     refused, taken = refused or {}, [option.name for option in own]
     shared = [option for option in SHARED if option.name not in (*taken, *refused)]
     declared = [*own, *(o._replace(default=defaults.get(o.name, o.default)) for o in shared)]

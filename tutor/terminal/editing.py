@@ -111,9 +111,9 @@ class LineLexer(Lexer):
         engine = self.desk.engine_when_loaded()
         spans: StyleAndTextTuples = []
         for index, part in enumerate(re.findall(r"[^\W\d][\w-]*=?|[\d.]+|.", line)):
-            if index == 0 and part.casefold() in engine.command_names:
+            if index == 0 and engine.is_command(part.casefold()):
                 spans.append(("class:command", part))
-            elif index == 2 and part.casefold() in engine.model_names:
+            elif index == 2 and engine.is_model(part.casefold()):
                 spans.append(("class:model", part))
             elif part[-1] == "=" and part[0].isalpha():
                 spans.append(("class:option", part))

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ def marked(text: str, style: str) -> list[Span]:
     return [(MARKS.get(part, style), part) for part in re.split("([✓✗])", text) if part]
 
 
+@lru_cache(maxsize=64)  # A pipe of like lines says the same things again and again.
 def prose(text: str, style: str, page: Page) -> list[Line]:
     text, width = printable(text), min(page.width, WIDEST_PROSE)
     rows = [text]

@@ -31,6 +31,9 @@ STYLE = Style.from_dict(
 )
 PRELOADED = (
     "tutor.conversation.engine",
+    "tutor.conversation.commands.predict",
+    "tutor.answers.search",
+    "tutor.lab.tables",
     "tutor.terminal.plots",
     "numpy.ma",
     "numpy.random",
@@ -88,6 +91,7 @@ class Shell:
                 importlib.import_module(module)
             render(Markdown("$x_1$\n\n```python\nx\n```"), Page(colour=True))
             importlib.import_module("tutor.subjects.catalog").built_in()
+            importlib.import_module("tutor.conversation.registry").every()
         self.desk.loaded.set()
         with suppress(Exception):
             importlib.import_module("tutor.answers.search").library(self.place.course)

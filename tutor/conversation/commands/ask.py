@@ -1,17 +1,17 @@
 """`ask` and `why`."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from tutor.conversation.commands import predict
 from tutor.conversation.grammar import Command, Line, Misfit, Offers, Slot
 from tutor.conversation.session import Session
-from tutor.conversation.slots import FORCE, subject_offers
+from tutor.conversation.slots import FORCE, TABLE_ENDINGS, as_path, is_file, subject_offers
 from tutor.core import text_input
 from tutor.core.formatting import shortened
 from tutor.core.replies import Facts, Prose, Refusal, Reply
 from tutor.datasets.dataset import Query
-from tutor.datasets.table.table import Table
 from tutor.insight.model import Model
 from tutor.subjects import catalog
 from tutor.subjects.subject import Subject
@@ -51,24 +51,37 @@ def read_query(line: Line) -> Asked:
     return Asked(*line.lab.query(line.found["to"].subject, text), text)
 
 
-def read_input(line: Line) -> Asked | predict.Files:
-    model = line.lab.model(line.lab.current(line.found["to"].subject))
-    return predict.read_files(line, model) or read_query(line)
+def read_input(line: Line) -> Asked | Callable[[Session, bool], Reply]:
+    """A table's model also takes a file of rows, which has a handler of its own."""
+    subject = line.found["to"].subject
+    if catalog.find(subject.name):
+        return read_query(line)
+    front = re.split(r"\s(?:--)?(?:out|encoding|header)\b", line.rest, flags=re.IGNORECASE)[0]
+    path = as_path(front)
+    if "=" in front or not (TABLE_ENDINGS.fullmatch(path.suffix) or is_file(path)):
+        return read_query(line)
+    from tutor.conversation.commands import predict  # Only this needs the table reader.
+
+    text, line.rest = line.rest[len(front) :], ""
+    model = line.lab.model(line.lab.current(subject))
+    return partial(predict.predict, predict.read_files(model, path, text))
 
 
 def input_offers(line: Line, typing: str) -> Offers:
     subject = line.found["to"].subject
-    data = line.lab.model(line.lab.current(subject)).data
-    columns = data.features if isinstance(data, Table) else ()
+    experiment = line.lab.current(subject).experiment
+    columns = experiment.data["features"] if experiment.table else ()
     example = [] if line.rest else [(subject.example, "an example")]
-    return [*example, *((f"{column.name}=", "a column") for column in columns)]
+    return [*example, *((f"{name}=", "a column") for name, *_ in columns)]
 
 
-def ask(session: Session, to: Addressee, asked: Asked | predict.Files, force: bool) -> Reply:
-    yield from session.lab.prepare(asked.model)
-    if isinstance(asked, predict.Files):
-        yield from predict.predict(session, asked, force)
+def ask(
+    session: Session, to: Addressee, asked: Asked | Callable[[Session, bool], Reply], force: bool
+) -> Reply:
+    if not isinstance(asked, Asked):
+        yield from asked(session, force)
         return
+    yield from session.lab.prepare(asked.model)
     (model, query, text), (subject, remark) = asked, to
     target, run = model.target, model.run
     outputs = model.answers_by_keras(query.x, PATIENCE if session.interactive else float("inf"))
@@ -152,3 +165,4 @@ WHY = Command(
     ("why", "why 57+8=", "why xor 1 0"),
     chatty=True,
 )
+COMMANDS = [ASK, WHY]

@@ -1,7 +1,7 @@
 """`check`: proves a course, or one lesson of it."""
 
 from tutor.conversation.checker import check_course
-from tutor.conversation.grammar import Command, Commands, Line, Misfit, Slot
+from tutor.conversation.grammar import Command, Line, Misfit, Slot
 from tutor.conversation.session import Session
 from tutor.conversation.slots import as_path
 from tutor.core import text_input
@@ -27,14 +27,15 @@ def read_what(line: Line) -> tuple[Course, str, int]:
     return Course(path), "", seeds
 
 
-def command(commands: Commands) -> Command:
-    def check(session: Session, what: tuple[Course, str, int]) -> Reply:
-        return check_course(*what, commands, session.workers)
+def check(session: Session, what: tuple[Course, str, int]) -> Reply:
+    return check_course(*what, session.workers)
 
-    return Command(
-        "check [FOLDER] [--seeds N]",
-        "for authors: prove a course's tasks and claims",
-        check,
-        [Slot("what", read_what, greedy=True, path=True)],
-        ("check my-lessons", "check perceptron --seeds 10"),
-    )
+
+CHECK = Command(
+    "check [FOLDER] [--seeds N]",
+    "for authors: prove a course's tasks and claims",
+    check,
+    [Slot("what", read_what, greedy=True, path=True)],
+    ("check my-lessons", "check perceptron --seeds 10"),
+)
+COMMANDS = [CHECK]

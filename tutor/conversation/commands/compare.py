@@ -46,7 +46,7 @@ def results(run: Run) -> dict[str, str]:
 
 def caveat(runs: Sequence[Run]) -> str:
     """Options don't show that two runs had different tables."""
-    tables = [run.experiment.data for run in runs if "file" in run.experiment.data]
+    tables = [run.experiment.data for run in runs if run.experiment.table]
     if len({data["file"] for data in tables}) < 2:
         return ""
     paths = list(dict.fromkeys(data["path"] for data in tables))
@@ -80,3 +80,4 @@ COMPARE = Command(
     [Slot("runs", read_runs, run_offers, greedy=True)],
     ("compare", "compare xor-1 xor-2", "compare adder-1 adder-shipped"),
 )
+COMMANDS = [COMPARE]

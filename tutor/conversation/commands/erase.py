@@ -142,3 +142,4 @@ DELETE = Command(
     ("delete xor-1", "delete houses --yes"),
     [YES],
 )
+COMMANDS = [RESET, DELETE]

@@ -59,7 +59,7 @@ def read_path(line: Line) -> Path:
         raise Refusal(f"The path's ending says what to write: {', '.join(endings)}.", example)
     if path.suffix.lower() == ".py" and files.is_a_module(path.stem):
         raise Refusal(
-            f"A file called {path.name} would hide Python's own module {path.stem} from the script.",
+            f"A file called {path.name} would hide the module {path.stem} from Python.",
             f"export {name} {path.with_stem(f'train_{path.stem}')}",
         )
     return path
@@ -156,3 +156,4 @@ EXPORT = Command(
     ),
     [FORCE],
 )
+COMMANDS = [EXPORT]

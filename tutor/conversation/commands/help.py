@@ -1,8 +1,7 @@
-"""`help`: about the tutor, a command, a model, or the options of any training."""
+"""`help`, about the tutor, a command, a model or the options of any training; and `quit`."""
 
-from collections.abc import Mapping, Sequence
-
-from tutor.conversation.grammar import Command, Commands, Line, Misfit, Offers, Slot
+from tutor.conversation import registry
+from tutor.conversation.grammar import Command, Line, Misfit, Offers, Slot
 from tutor.conversation.session import Session
 from tutor.conversation.slots import subject_offers
 from tutor.core import text_input
@@ -41,52 +40,60 @@ def about_options() -> Reply:
     yield Suggestion("train xor optimizer=sgd,adam")
 
 
-def command(groups: Mapping[str, Sequence[Command]], commands: Commands) -> Command:
-    def read_topic(line: Line) -> Command | Subject | str:
-        topic = line.take_rest().casefold()
-        if not topic or topic in TOPICS:
-            return topic
-        if found := commands.get(topic) or line.lab.find(topic):
-            return found
-        if topic in (option.name for option in SHARED):
-            return "options"
-        names = [*commands, *line.lab.names()]
-        kind = Refusal if text_input.closest(topic, names) else Misfit
-        raise kind(text_input.unknown("command or model", topic, names))
+def read_topic(line: Line) -> Command | Subject | str:
+    topic = line.take_rest().casefold()
+    if not topic or topic in TOPICS:
+        return topic
+    if found := registry.find(topic) or line.lab.find(topic):
+        return found
+    if topic in (option.name for option in SHARED):
+        return "options"
+    names = [*registry.every(), *line.lab.names()]
+    kind = Refusal if text_input.closest(topic, names) else Misfit
+    raise kind(text_input.unknown("command or model", topic, names))
 
-    def offers(line: Line, typing: str) -> Offers:
-        own = [(each.name, each.summary) for group in groups.values() for each in group]
-        return [*own, *TOPICS.items(), *subject_offers(line)]
 
-    def help_on(session: Session, topic: Command | Subject | str) -> Reply:
-        if isinstance(topic, Command):
-            yield Prose(f"{topic.usage}: {topic.summary}", "bold")
-            yield from map(Suggestion, topic.examples)
-        elif isinstance(topic, Subject):
-            yield from about_subject(session, topic)
-        elif topic == "options":
-            yield from about_options()
-        elif topic == "commands":
-            yield Table([], [[c.usage, c.summary] for group in groups.values() for c in group])
-        else:
-            yield Prose(
-                "Enter goes on with the course. Tab fills in a suggested command, or completes."
-            )
-            yield Table(
-                [], [[name, ", ".join(c.name for c in each)] for name, each in groups.items()]
-            )
-            yield Prose(
-                "`help train` explains a command, `help commands` all of them, and `help adder` a "
-                "model. You can also ask in your own words: `what is the bias for`. Any of this "
-                "works in the middle of a lesson, and never counts as a wrong answer."
-            )
+def offers(line: Line, typing: str) -> Offers:
+    return [*registry.offers(), *TOPICS.items(), *subject_offers(line)]
 
-    return Command(
-        "help [TOPIC]",
-        "explain a command or a model",
-        help_on,
-        [Slot("topic", read_topic, offers)],
-        ("help train", "help adder", "help options", "help commands"),
-        aliases=("?",),
-        chatty=True,
-    )
+
+def help_on(session: Session, topic: Command | Subject | str) -> Reply:
+    if isinstance(topic, Command):
+        yield Prose(f"{topic.usage}: {topic.summary}", "bold")
+        yield from map(Suggestion, topic.examples)
+    elif isinstance(topic, Subject):
+        yield from about_subject(session, topic)
+    elif topic == "options":
+        yield from about_options()
+    elif topic == "commands":
+        yield Table([], [[c.usage, c.summary] for c in registry.listed()])
+    else:
+        yield Prose(
+            "Enter goes on with the course. Tab fills in a suggested command, or completes."
+        )
+        yield Table(
+            [], [[group, ", ".join(names.split())] for group, names in registry.GROUPS.items()]
+        )
+        yield Prose(
+            "`help train` explains a command, `help commands` all of them, and `help adder` a "
+            "model. You can also ask in your own words: `what is the bias for`. Any of this "
+            "works in the middle of a lesson, and never counts as a wrong answer."
+        )
+
+
+def leave(session: Session) -> Reply:
+    session.over = True
+    return iter(())
+
+
+HELP = Command(
+    "help [TOPIC]",
+    "explain a command or a model",
+    help_on,
+    [Slot("topic", read_topic, offers)],
+    ("help train", "help adder", "help options", "help commands"),
+    aliases=("?",),
+    chatty=True,
+)
+QUIT = Command("quit", "leave; Ctrl-D does the same", leave, aliases=("exit", "bye", "q"))
+COMMANDS = [HELP, QUIT]

@@ -74,3 +74,4 @@ MISTAKES = Command(
     ("mistakes adder", "mistakes iris all"),
     [ALL],
 )
+COMMANDS = [MISTAKES]

@@ -1,6 +1,5 @@
 """`ask MODEL FILE`: a table's model predicts every row of another file."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tutor.conversation.grammar import Line
 from tutor.conversation.session import Session
 from tutor.conversation.slots import as_path
 from tutor.core import text_input
@@ -24,7 +22,7 @@ from tutor.datasets.table.table import Table
 from tutor.exports import files, spreadsheet
 from tutor.insight.model import Model
 from tutor.insight.scoring import merit_text
-from tutor.subjects import table
+from tutor.subjects.table import subject as table
 
 PREVIEW = 8
 OPTIONS = OptionSet(
@@ -43,17 +41,9 @@ class Files(NamedTuple):
     header: str
 
 
-def read_files(line: Line, model: Model) -> Files | None:
-    """None if the line names no file."""
-    front = re.split(r"\s(?:--)?(?:out|encoding|header)\b", line.rest, flags=re.IGNORECASE)[0]
-    if not isinstance(model.data, Table) or not front or "=" in front:
-        return None
-    path = as_path(front)
-    if not re.search(r"\.(csv|tsv|tab|txt|dat|data|xls\w?)$", path.name, re.IGNORECASE) and not (
-        len(front) < 250 and path.is_file()
-    ):
-        return None
-    (_, given), line.rest = text_input.assignments(line.rest[len(front) :]), ""
+def read_files(model: Model, path: Path, text: str) -> Files:
+    """`text` is what follows the file's name."""
+    _, given = text_input.assignments(text)
     out = given.pop("out", None)
     named = {name: OPTIONS.find(name, "`ask`").read(text) for name, text in given.items()}
     if out is not None and as_path(out).suffix.lower() not in spreadsheet.ENDINGS:
@@ -109,10 +99,11 @@ def marking(model: Model, query: Query, answers: Sequence[str], outputs: Array) 
     yield Prose(text)
 
 
-def predict(session: Session, asked: Files, force: bool) -> Reply:
+def predict(asked: Files, session: Session, force: bool) -> Reply:
     model, data = asked.model, asked.model.data
     assert isinstance(data, Table)
     sheet, query = read_sheet(data, asked)
+    yield from session.lab.prepare(model)
     outputs, name, classes = model.outputs(query.x), data.predicted.name, data.predicted.values
     if isinstance(model.target, Number):
         answers, chances = (
@@ -126,7 +117,7 @@ def predict(session: Session, asked: Files, force: bool) -> Reply:
         added = {f"predicted_{name}": answers}
         if chances:
             added["confidence"] = [f"{min(chance, 0.999):.3f}" for chance in chances]
-        else:  # A number has no chance; what tells how far to trust it is the usual error.
+        elif isinstance(model.target, Number):  # It has no chance, but a usual error.
             added["typical_error"] = [model.target.written(model.run.score.fair.error or 0)] * len(
                 answers
             )

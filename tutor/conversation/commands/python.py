@@ -76,3 +76,4 @@ PYTHON = Command(
     ("python", "python adder"),
     chatty=True,
 )
+COMMANDS = [PYTHON]

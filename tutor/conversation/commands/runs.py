@@ -87,3 +87,4 @@ RUNS = Command(
 USE = Command(
     "use RUN", "go back to an earlier run", use, [Slot("run", read_run, run_offers)], ("use xor-1",)
 )
+COMMANDS = [MODELS, RUNS, USE]

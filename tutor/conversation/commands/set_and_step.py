@@ -183,3 +183,4 @@ STEP = Command(
     ("step and", "step iris", "step logistic x=2 y=1 lr=0.1 loss=squared"),
     chatty=True,
 )
+COMMANDS = [SET, STEP]

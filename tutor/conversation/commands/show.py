@@ -10,8 +10,8 @@ from tutor.core.replies import Facts, Prose, Refusal, Reply
 from tutor.core.run import Run
 from tutor.insight.views import VIEWS
 from tutor.subjects import catalog
-from tutor.subjects.table.voice import VOICE as TABLE_VOICE
 from tutor.subjects.logistic.maths import EXHIBITS, Exhibit
+from tutor.subjects.table.voice import VOICE as TABLE_VOICE
 
 
 def view_names() -> list[str]:
@@ -92,3 +92,4 @@ SHOW = Command(
     ),
     aliases=("plot",),
 )
+COMMANDS = [SHOW]

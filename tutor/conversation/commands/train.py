@@ -4,14 +4,15 @@ import os
 import re
 import time
 from collections.abc import Generator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from tutor.conversation.grammar import Command, Line, Offers, Slot
 from tutor.conversation.session import Session
 from tutor.conversation.slots import (
+    TABLE_ENDINGS,
     as_path,
+    is_file,
     option_offers,
     run_offers,
     subject_offers,
@@ -26,12 +27,10 @@ from tutor.insight.scoring import merit_text, score_text
 from tutor.insight.verdicts import LOOKS, verdict
 from tutor.lab.facts import run_facts
 from tutor.lab.plans import Plan, Sweep, combinations, plan, starting_run
-from tutor.lab.trainer import Turn, loss_line
+from tutor.lab.trainer import Trainer, Turn, loss_line
 from tutor.subjects.subject import Subject
 
-FILE = re.compile(
-    r"""["“‘']([^"”’']+)["”’']|([^=]+?\.(?:csv|tsv|tab|txt|dat|data|xls\w?|ods))(?= |$)""", re.I
-)
+FILE = re.compile(rf"""["“‘']([^"”’']+)["”’']|([^=]+?{TABLE_ENDINGS.pattern})(?= |$)""", re.I)
 
 
 def read_subject(line: Line) -> Subject:
@@ -50,7 +49,7 @@ def read_subject(line: Line) -> Subject:
             return line.lab.open_table(path)
     first = line.rest.split()[0]
     looks_like_a_path = re.search(r"[/\\.]\w", first) and "=" not in first
-    if looks_like_a_path or (not line.lab.find(line.word) and Path(first[:60]).is_file()):
+    if looks_like_a_path or (not line.lab.find(line.word) and is_file(as_path(first))):
         line.take_word()
         return line.lab.open_table(as_path(first))
     return take_subject(line)
@@ -73,7 +72,7 @@ def sweep_offers(line: Line, typing: str) -> Offers:
 
 
 def trained(session: Session, planned: Plan, turn: Turn) -> Generator[Block, None, Run]:
-    run = yield from session.trainer.train(planned, turn)
+    run = yield from (session.trainer or Trainer(session.workers)).train(planned, turn)
     run = session.lab.keep(run)
     session.workers.after_training()
     return run
@@ -107,7 +106,7 @@ def course_of(run: Run) -> str:
     early = (
         "It stopped early, and kept" if made - before < run.experiment.recipe.steps else "It kept"
     )
-    return f"{text} {early} the weights of step {run.summary.steps:,}, the best on its validation rows."
+    return f"{text} {early} the weights of step {run.summary.steps:,}, the best in validation."
 
 
 def single(session: Session, planned: Plan) -> Reply:
@@ -203,3 +202,4 @@ TRAIN = Command(
         "help options",
     ),
 )
+COMMANDS = [TRAIN]

@@ -143,14 +143,17 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
             else f"1 to {len(sheet.names)}, or last"
         )
         raise Refusal(f"Which column should it predict? Add `target=` with one of: {names}.")
-    remarks, chosen = sheet.remarks(options["encoding"] == "auto"), list(dict.fromkeys(map(sheet.find, options["features"])))
+    remarks, chosen = (
+        sheet.remarks(options["encoding"] == "auto"),
+        list(dict.fromkeys(map(sheet.find, options["features"]))),
+    )
     target = target_column(sheet, sheet.find(options["target"]), options["task"], remarks)
     if target.name in chosen:
         raise Refusal(f"{target.name} is the answer, so it can't be one of the `features` too.")
     kept = ~np.isnan(target.cells)
     if not kept.all():
-        blank, first = counted(int((~kept).sum()), "row"), sheet.lines[int(kept.argmin())]
-        remarks.append(f"Left out {blank} with no {target.name}; `ask` takes `row {first}` too.")
+        blank, line = counted(int((~kept).sum()), "row"), sheet.lines[int(kept.argmin())]
+        remarks.append(f"Left out {blank} with no {target.name}; `ask` takes `row {line}` too.")
     target, used = target._replace(cells=target.cells[kept]), []
     for name in chosen or [name for name in sheet.names if name != target.name]:
         column = feature_column(sheet, name, options, remarks)

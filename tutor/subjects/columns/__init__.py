@@ -37,7 +37,7 @@ def design(options: Options) -> Design:
 
 
 def recognises(text: str) -> str | None:
-    # adder comes first in the lists, and takes the short sums.
+    # adder is asked first, and takes the short sums.
     fits = sums.looks_like_arithmetic(text) and sums.is_addition(sums.read(text))
     return "These numbers are too long for `adder`, so `columns` answers." if fits else None
 
@@ -46,7 +46,8 @@ def explain(model: Model, query: Query, outputs: Array) -> Reply:
     yield Prose(
         f"It read {query.x.shape[1]:,} columns from the right, and was at least "
         f"{sureness(outputs[0].max(axis=1).min())} sure of each digit. "
-        f"{sums.carry_remark(*query.names[0].split('+'))} `why` shows the cell that tracks the carry."
+        f"{sums.carry_remark(*query.names[0].split('+'))} "
+        "`why` shows the cell that tracks the carry."
     )
 
 

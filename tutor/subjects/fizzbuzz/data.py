@@ -105,5 +105,8 @@ class Game(Dataset):
         if values[-1] > largest:
             raise Refusal(f"With features={self.features} the largest number is {largest:,}.")
         numbers = np.arange(int(values[0]), int(values[-1]) + 1)
-        x, wanted = encode(numbers, self.features), list(map(word, numbers.tolist(), true_class(numbers)))
+        x, wanted = (
+            encode(numbers, self.features),
+            list(map(word, numbers.tolist(), true_class(numbers))),
+        )
         return Query(x, numbers, wanted, f"{numbers[0]} → ", many=len(ends) == 2)

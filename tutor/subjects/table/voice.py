@@ -142,7 +142,8 @@ def report(model: Model) -> Reply:
     sizes, counts = (training + held_out).sum(axis=1), held_out if held_out.any() else training
     if sizes.min() < 0.5 * sizes.mean():
         found = [
-            f"{shortened(classes[i], 20)} {counts[i, i]:,} of {total:,} ({percent(counts[i, i] / total)})"
+            f"{shortened(classes[i], 20)} {counts[i, i]:,} of {total:,} "
+            f"({percent(counts[i, i] / total)})"
             for i in np.argsort(sizes, kind="stable")
             if (total := counts[i].sum())
         ]
