@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -37,20 +38,30 @@ def test_a_wheel_is_whole_and_a_new_model_needs_only_a_folder(tmp_path):
         check=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
-    folder = tmp_path / "tutor/models/same"
-    shutil.copytree(tmp_path / "tutor/models/xor", folder, ignore=shutil.ignore_patterns("shipped"))
-    source = (folder / "__init__.py").read_text()
-    (folder / "__init__.py").write_text(
-        source.replace('name = "xor"', 'name = "same"\n    gate = "or"')
-    )
+    shutil.copytree(ROOT / "tests/subjects/bumps", tmp_path / "tutor/subjects/bumps")
     variables = environment(tmp_path / "home")
     subprocess.run(
-        [sys.executable, "-m", "tutor.rebuild", "same"], cwd=tmp_path, env=variables, check=True
+        [sys.executable, "-m", "tutor.rebuild", "bumps"], cwd=tmp_path, env=variables, check=True
     )
-    lines = "learn perceptron\nwhat is a bias\nask 57+8=\nask iris 1 1\nexport logistic l.cpp\n"
-    lines += "show same\nask same 1 1\nexport same\n"
+    others = ["learn perceptron", "what is a bias", "ask 57+8=", "export logistic l.cpp"]
+    looks = ["why", "show bumps", "mistakes", "help bumps", "export bumps", "export bumps b.keras"]
+    looks += [f"show bumps {view}" for view in ("layers", "weights", "loss", "code", "confusion")]
+    lines = ["ask bumps 0110011001", *looks, *others, "train bumps dropout=0.1 from=bumps-shipped"]
     done = subprocess.run(
-        TUTOR, input=lines, cwd=tmp_path, env=variables, capture_output=True, text=True
+        [*TUTOR, "--json"],
+        input="\n".join(lines),
+        cwd=tmp_path,
+        env=variables,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout
-    assert "1 or 1 = 1 ✓" in done.stdout
+    asked, why, *_, trained = map(json.loads, done.stdout.splitlines())
+    assert (asked["answer"], asked["right"], asked["engine"]) == ("three or more", True, "keras")
+    assert "the instant trace doesn't know the layer Conv1D" in asked["text"]
+    assert "GlobalAveragePooling1D" in why["text"]
+    assert trained["held_out"] > 0.95
+    assert (
+        'layers.Conv1D(8, kernel_size=[2], activation="gelu")'
+        in (tmp_path / "bumps.py").read_text()
+    )

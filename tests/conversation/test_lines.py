@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.learner import Learner
 from tests.lines import WORDS
+from tutor.conversation.intents import Question, parse
 
 
 @pytest.mark.parametrize(
@@ -123,3 +124,36 @@ def test_python_has_the_live_model_and_cannot_harm_the_runs(learner):
     assert "ZeroDivisionError" in learner.types("1 / 0")["text"]
     assert "unharmed" in learner.types("import os; os._exit(3)")["words"]
     assert learner.does("ask xor 0 1")["answer"] == "1"
+
+
+def test_a_line_is_understood_before_anything_runs(learner):
+    lines = (
+        "train xor seed=1..3",
+        "reset progress --yes",
+        "set and b=1",
+        "57+8",
+        "why xor is hard",
+    )
+    intents = [parse(line, learner.session) for line in lines]
+    assert [intent.command.name for intent in intents[:-1]] == ["train", "reset", "set", "ask"]
+    assert intents[0].arguments["sweep"] == {"seed": [1, 2, 3]}
+    assert isinstance(intents[-1], Question)
+    assert learner.does("runs")["runs"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("train adder ", "cell="),
+        ("train xor hidden=2 optimizer=", "optimizer=rprop"),
+        ("train and from=", "from=and-1"),
+        ("show iris ", "confusion"),
+        ("delete ", "and-1"),
+        ("set and w1=1 ", "theta="),
+        ("mistakes iris ", "all"),
+        ("export xor ", "xor.keras"),
+    ],
+)
+def test_completion_comes_from_the_same_slots(learner, text, offered):
+    learner.does("set and b=1")
+    assert offered in dict(learner.engine.complete(text).offers)

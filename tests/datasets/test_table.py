@@ -1,47 +1,13 @@
 import csv
-import io
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tutor.models.table.preparing import prepare
-from tutor.models.table.reading import read
 
+from tests.tables import beetles, changed, columns, prepared, saved
 from tutor.core.replies import Refusal
-
-
-def beetles(count=60):
-    random = np.random.default_rng(0)
-    rows = [["id", "wing length", "mass", "home", "kind"]]
-    for i in range(count):
-        wing, mass = random.normal(3 + 2 * (i % 3), 0.8), random.normal(3000, 400)
-        home = random.choice(["Île verte", "hill, north"])
-        kind = ["Käfer", "stag", "weevil"][i % 3]
-        rows.append([str(i + 1), "" if i == 7 else f"{wing:.2f}", f"{mass:.0f}", home, kind])
-    return rows
-
-
-def saved(rows, delimiter=",", encoding="utf-8", **dialect):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return text.getvalue().encode(encoding)
-
-
-def changed(change):
-    header, *rows = beetles()
-    return [
-        header,
-        *(
-            [change(cell, row, column) for column, cell in enumerate(cells)]
-            for row, cells in enumerate(rows)
-        ),
-    ]
-
-
-def prepared(content, features=()):
-    return prepare(read(content), "kind", features, 0)
-
+from tutor.datasets.table.sheet import read
 
 VARIANTS = {
     "tabs": saved(beetles(), "\t"),
@@ -71,14 +37,28 @@ VARIANTS = {
     "shouted header": saved([[f" {name.upper()}" for name in beetles()[0]], *beetles()[1:]]),
     "units": saved(changed(lambda cell, _, c: f"{cell} mm" if cell and c == 1 else cell)),
     "total row": saved([*beetles(), ["Total", "300", "180000", "", "60"]]),
+    "spaces": saved(changed(lambda cell, *_: cell or "NA"), " "),
+    "single quotes": saved(changed(lambda cell, _, c: f"'{cell}'" if c == 4 else cell)),
+    "a currency, wrongly decoded": saved(
+        changed(lambda cell, _, c: f"Ł{cell}" if c == 2 else cell)
+    ),
+    "a currency's letters": saved(changed(lambda cell, _, c: f"Rs. {cell}" if c == 2 else cell)),
+    "row names": saved([beetles()[0], *([f"b{i}", *row] for i, row in enumerate(beetles()[1:]))]),
+    "index with gaps": saved([[i * i if i else "", *row] for i, row in enumerate(beetles())]),
+    "index read back": saved(
+        [[i * i if i else "Unnamed: 0", *row] for i, row in enumerate(beetles())]
+    ),
+    "dates": saved(
+        [[*row, f"2020-03-{i % 9 + 1:02}" if i else "seen"] for i, row in enumerate(beetles())]
+    ),
     "trailing separator": saved([[*row, ""] for row in beetles()]),
 }
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_file_as_people_save_it_gives_the_clean_result(name):
-    clean, other = prepared(saved(beetles())), prepared(VARIANTS[name])
-    assert other.classes == clean.classes == ["Käfer", "stag", "weevil"]
+    clean, other = prepared(saved(beetles())).table, prepared(VARIANTS[name]).table
+    assert other.predicted.values == clean.predicted.values == ["Käfer", "stag", "weevil"]
     assert other.features == clean.features
     assert np.array_equal(other.examples.x, clean.examples.x)
     assert np.array_equal(other.examples.y, clean.examples.y)
@@ -94,10 +74,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(name):
             saved([["a", "kind"], *[[f"1,{i}00", i % 2] for i in range(9)]], ";"),
             "thousands or decimals",
         ),
-        (saved([["a", "A", "kind"], [1, 2, 3]]), "two columns 'a'"),
-        (saved([[1.5, 2, "x"], [2.5, 3, "y"]]), "Add a header row"),
         (b'a,kind\n1,x\n2,"y\n3,x\n4,y\n', "quote in row 3"),
-        (saved(beetles()[1:]), "Add a header row"),
         (saved([["a", "kind"], [1, "x"], [2, "x"]]), "needs 2 to 50"),
         (saved([[f"c{i}" for i in range(101)]] * 2), "the limit is 100"),
         (b"a,kind\n" + b"1,2\n" * 200_100, "the limit is 200,000"),
@@ -119,20 +96,20 @@ def test_any_text_is_read_whole_or_refused(parts):
         sheet = read("".join(parts).encode())
     except Refusal:
         return
-    assert {len(cells) for cells in sheet.columns.values()} == {len(sheet.lines)}
+    assert {len(sheet.cells(name)) for name in sheet.names} <= {len(sheet.lines)}
 
 
 def test_numbered_columns_are_a_header():
-    assert list(read(b"0,1,2,kind\n5,3,9,x\n4,4,1,y\n").columns) == ["0", "1", "2", "kind"]
+    assert read(b"0,1,2,kind\n5,3,9,x\n4,4,1,y\n").names == ["0", "1", "2", "kind"]
 
 
 def test_scaling_and_filling_ignore_the_held_out_rows():
-    clean = prepared(saved(beetles()))
+    clean = prepared(saved(beetles())).table
     x, y, held_out, _ = clean.examples
     assert y[held_out].sum(axis=0).tolist() == [4, 4, 4]
     assert x[~held_out, 0].mean() == pytest.approx(0, abs=1e-6)
     wild = changed(lambda cell, row, column: "9999" if held_out[row] and 0 < column < 4 else cell)
-    assert prepared(saved(wild)).features == clean.features
+    assert prepared(saved(wild)).table.features == clean.features
 
 
 def test_an_id_is_left_out_and_a_giveaway_is_named():
@@ -143,25 +120,140 @@ def test_an_id_is_left_out_and_a_giveaway_is_named():
     assert table.giveaways == ["code"]
 
 
-def test_a_table_outlives_its_file(learner, tmp_path):
-    path = tmp_path / "my beetles.csv"
-    path.write_bytes(saved(beetles(150)))
-    assert "wing_length, mass, home, kind" in learner.types("train my beetles.csv")["words"]
-    assert learner.does('train "my beetles.csv" target=Kind')["held_out"] > 0.75
-    path.unlink()
-    later = learner.restarted()
-    reply = later.does('ask my-beetles Wing Length=7 home="hill, north"')
-    assert reply["answer"] == "weevil"
-    assert "Filled with typical values: mass" in reply["words"]
-    assert later.does("ask my-beetles row 4")["right"] is not None
-    assert "Far outside" in later.does("ask my-beetles mass=3")["words"]
-    later.does(
-        "why", "show", "mistakes", "train my-beetles hidden=4 features=wing_length", "compare"
-    )
-    later.does("show", "export my-beetles beetles.py", "runs", "models", "help my-beetles")
+@given(
+    st.lists(
+        st.lists(st.floats(-1e6, 1e6).map(lambda v: round(v, 2) + 0.125), min_size=3, max_size=3),
+        min_size=3,
+    ),
+    st.sampled_from([",", ";", "\t", " ", "   ", ", ", "|"]),
+    st.booleans(),
+)
+def test_numbers_come_back_whatever_parts_them(rows, between, header):
+    lines = [*([["a", "b", "c"]] if header else []), *rows]
+    sheet = read("\n".join(between.join(map(str, line)) for line in lines).encode())
+    assert sheet.names == (["a", "b", "c"] if header else ["column_1", "column_2", "column_3"])
+    assert np.column_stack([sheet.numbers(name) for name in sheet.names]).tolist() == rows
 
 
-def test_a_file_cannot_take_a_built_in_models_name(learner):
-    assert (
-        learner.does("export iris iris.csv", "train iris.csv target=species")["model"] == "my-iris"
+@pytest.mark.parametrize(
+    ("line", "width"),
+    [
+        ("5.{i},3.5,1.4,0.2,Iris-setosa", 5),
+        ("M,0.4{i},0.365,15", 4),
+        ("3{i}, State-gov, 77516, ?, <=50K", 5),
+        (" 0.006{i}  18.00   2.310  0", 4),
+        ('18.{i}   8   307.0   130.0   3504.   70  1\t"chevrolet chevelle {i}"', 8),
+        ("15.2{i}\t14.84\t{tab}0.871\t1", 4),
+        ("'4{i}-49','premeno',nan,'yes'", 4),
+        ("A1{i} 6 A34 1169 1", 5),
+        ("0,{i} 1,5 oak", 3),
+    ],
+)
+def test_files_without_a_header_as_tutorials_have_them(line, width):
+    text = "\n".join(line.format(i=i % 9, tab="\t" if i == 20 else "") for i in range(30))
+    sheet = read(text.encode())
+    assert (len(sheet.names), len(sheet.lines), sheet.find("last")) == (
+        width,
+        30,
+        f"column_{width}",
     )
+
+
+def test_repeated_names_are_numbered():
+    assert read(b"a,A,a,kind\n1,2,3,x\n4,5,6,y\n").names == ["a", "a_2", "a_3", "kind"]
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "cp1251", "cp1252", "cp1255", "gb18030"])
+def test_a_code_page_is_guessed_aloud_and_can_be_named(encoding):
+    words = {"cp932": "猫犬", "cp1251": "дж", "cp1252": "éö", "cp1255": "אב", "gb18030": "猫狗"}[
+        encoding
+    ]
+    content = saved([["x", "kind"], *([i / 7, words[i % 2]] for i in range(40))], encoding=encoding)
+    assert "Took the encoding for" in " ".join(prepared(content).remarks)
+    assert set(prepared(content, encoding=encoding).table.predicted.values) == set(words)
+
+
+RANDOM = np.random.default_rng(1)
+NOISE, KINDS = RANDOM.normal(size=90).round(3), ["a", "b", "c"] * 30
+SPREAD_OUT = RANDOM.choice(9000, 90, replace=False) + 1000
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kept"),
+    [
+        ("amount_paid", SPREAD_OUT, True),
+        ("income", np.sort(SPREAD_OUT), True),
+        ("price_index", SPREAD_OUT, True),
+        ("year", range(1930, 2020), True),
+        ("PassengerId", SPREAD_OUT, False),
+        ("order no", SPREAD_OUT, False),
+        ("ref", RANDOM.permutation(90) + 500, False),
+        ("name", [f"n{i}" for i in range(90)], False),
+    ],
+)
+def test_only_an_id_is_left_out_as_one(name, cells, kept):
+    table = prepared(columns(**{name: cells}, noise=NOISE, kind=KINDS)).table
+    assert len(table.features) == (2 if kept else 1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "remark"),
+    [
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"], "3 values"),
+        (["Yes", "yes", "YES", "No", "Yes", "No"], ["No", "Yes"], "Yes = yes = YES"),
+        (["M", "m", "F", "M", "F", "f"], ["F", "M"], "took as one value"),
+        (["EU", "NA", "APAC"], ["APAC", "EU", "NA"], "took NA as a value"),
+        (["M", "F", "NA"], ["F", "M"], "took NA as a gap"),
+        (["YES", "NO", "NA"], ["NO", "YES"], "took NA as a gap"),
+    ],
+)
+def test_which_spellings_are_one_value(cells, values, remark):
+    made = prepared(columns(word=cells * (90 // len(cells)), noise=NOISE, kind=KINDS))
+    assert made.table.features[0].values == values
+    assert remark in " ".join(made.remarks)
+
+
+def test_na_is_a_gap_in_a_file_from_r():
+    regions = ["EU", "NA", "US"] * 30
+    among_numbers = columns(region=regions, noise=["NA", *NOISE[1:]], kind=KINDS)
+    unquoted = columns(region=regions, noise=NOISE, kind=KINDS).replace(b"EU", b'"EU"')
+    for content in (among_numbers, unquoted):
+        assert prepared(content).table.features[0].values == ["EU", "US"]
+
+
+def test_codes_are_told_from_amounts():
+    shop = RANDOM.integers(1, 10, 90)
+
+    def is_words(kind, **options):
+        table = prepared(columns(shop=shop, noise=NOISE, kind=kind), **options).table
+        return bool(table.features[0].values)
+
+    assert is_words(np.isin(shop, (2, 5, 6, 9)))
+    assert not is_words(np.isin(shop, (2, 5, 6, 9)), numbers=["shop"])
+    assert not is_words(shop > 4)
+    assert not is_words((shop - 5) ** 2 + NOISE)
+    assert not is_words(KINDS)
+    assert is_words(shop > 4, categories=["shop"])
+
+
+def test_equal_rows_stay_on_one_side():
+    content = columns(p=np.tile(NOISE, 3), q=np.tile(NOISE[::-1], 3), kind=KINDS * 3)
+    x, _, held_out, _ = prepared(content).table.examples
+    assert held_out.sum() == 54
+    assert not {row.tobytes() for row in x[held_out]} & {row.tobytes() for row in x[~held_out]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "task", "classes"),
+    [
+        (NOISE, "auto", 0),
+        (SPREAD_OUT, "auto", 0),
+        ([3, 4, 5] * 30, "auto", 3),
+        ([3, 4, 5] * 30, "number", 0),
+        ([0.5, 1.5, 2.5] * 30, "class", 3),
+        ([f"${n:,}.50" for n in SPREAD_OUT], "auto", 0),
+    ],
+)
+def test_a_target_is_a_number_or_classes(cells, task, classes):
+    table = prepared(columns(x=NOISE[::-1], kind=cells), task=task).table
+    assert len(table.predicted.values) == classes

@@ -29,6 +29,10 @@ import pytest
         ("xor steps=5", "improving", "Still improving"),
         ("and steps=2", "improving", "Stopped too soon"),
         ("playground noise=0.5 points=80 hidden=16x16", "memorised", "Memorised"),
+        ("xor optimizer=sgd", "untuned", "chosen for adam"),
+        ("xor steps=1", "improving", "Try: train xor"),
+        ("xor lr=1e-9", "improving", "barely trained"),
+        ("logistic lr=0.0001", "improving", "The rate is very low"),
         ("fizzbuzz features=raw", "baseline", "commonest answer"),
     ],
 )

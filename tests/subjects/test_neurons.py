@@ -108,3 +108,20 @@ def test_a_penalty_shrinks_the_weights(learner, penalty):
         learner.does(f"train playground {penalty}={amount}")
         sizes.append(np.abs(learner.run("playground").weights[0]).sum())
     assert sizes[1] < sizes[0] / 2
+
+
+def test_three_species_from_four_measurements(learner):
+    assert "features=all" in learner.types("ask iris 5.1 3.5 1.4 0.2")["text"]
+    assert learner.does("train iris target=all features=all")["accuracy"] >= 0.95
+    for flower, species in (("5.1 3.5 1.4 0.2", "setosa"), ("6.3 3.3 6 2.5", "virginica")):
+        assert learner.does(f"ask iris {flower}")["answer"] == species
+    learner.does("why", "show iris", "show iris confusion", "mistakes")
+    assert learner.does("ask iris 1.4 0.2")["run"] == "iris-shipped"
+
+
+@pytest.mark.parametrize("model", ["and", "logistic", "iris"])
+def test_the_loss_that_set_shows_is_the_one_that_keras_measures(learner, model):
+    trained = learner.does(f"train {model} steps=3")
+    given = " ".join(f"{name}={value}" for name, value in trained["weights"].items())
+    loss = learner.does(f"set {model} {given}")["final_loss"]
+    assert loss == pytest.approx(trained["final_loss"], abs=1e-4)

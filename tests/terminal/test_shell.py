@@ -115,6 +115,12 @@ def test_erasing_progress_asks_first(shell):
     assert "0/7 tasks" in shell.text
 
 
+def test_deleting_a_run_asks_first(shell):
+    for line in ("set and b=1", "delete and-1", "no", "delete and-1", "yes"):
+        shell.enters(line)
+    assert shell.text.index("Nothing was erased") < shell.text.index("Erased 1 run (and-1)")
+
+
 def test_python_survives_an_endless_loop(shell):
     shell.enters("python adder")
     shell.child.send("print('sta' + 'rted'); all(iter(lambda: 1, 0))\r")

@@ -19,7 +19,7 @@ FEWEST_TO_TELL = 10  # Held-out rows.
 class Case(NamedTuple):
     model: Model
     goal: float  # The share right, or the R², that counts as solved.
-    usual: Recipe  # The one that it would have had, with the default steps and rate.
+    usual: Recipe  # The one that it would have had, with the default optimizer, steps and rate.
 
     @property
     def run(self) -> Run:
@@ -184,6 +184,8 @@ def misses_a_class(case: Case) -> Finding | None:
     missed = missed_classes(case.model)
     if not missed or case.run.score.fair.merit < 0.8 or case.cut_short:
         return None
+    if late_fall(case.run) > 0.08 and not case.model.data.noisy:
+        return None  # It is still on its way.
     return Finding("misses-class", {"missed": missed})
 
 
@@ -229,6 +231,16 @@ def no_better(case: Case) -> Finding | None:
     return Finding("baseline", {"high_rate": too_fast}, case.calmer if too_fast else {})
 
 
+def other_optimizer(case: Case) -> Finding | None:
+    """The default rate was chosen for the default optimizer."""
+    recipe, usual = case.run.experiment.recipe, case.usual
+    if recipe.optimizer == usual.optimizer or recipe.rate != usual.rate:
+        return None
+    if case.model.data.noisy and beats_baseline(case.run):
+        return None
+    return Finding("untuned", {"usual": usual.optimizer})
+
+
 def at_rest(case: Case) -> Finding:
     run = case.run
     one_layer = sum(layer.arrays > 0 for layer in run.layers) == 1
@@ -248,6 +260,7 @@ CHECKS: tuple[Callable[[Case], Finding | None], ...] = (
     misses_a_class,
     nearly,
     improving,
+    other_optimizer,
     no_better,
 )
 

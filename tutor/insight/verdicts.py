@@ -109,6 +109,20 @@ def too_few(run: Run) -> str:
     )
 
 
+def untuned(run: Run) -> str:
+    recipe, usual = run.experiment.recipe, run.summary.finding.evidence["usual"]
+    batches = (
+        " Rprop also wants every example at each step."
+        if recipe.optimizer == "rprop" and recipe.batch
+        else ""
+    )
+    return (
+        f"Not there yet: the loss went from {decimal(run.losses[0])} to {decimal(run.losses[-1])}. "
+        f"The rate and the steps were chosen for {usual}, and {recipe.optimizer} may need others."
+        + batches
+    )
+
+
 def rest(run: Run) -> str:
     if run.summary.steps < run.curve[-1, 0]:
         return f"the loss was {decimal(run.losses[-1])} when validation stopped improving"
@@ -139,6 +153,7 @@ WORDINGS: dict[str, Callable[[Run], str]] = {
     "improving": improving,
     "baseline": no_better,
     "too-few": too_few,
+    "untuned": untuned,
     "levelled": levelled,
     "stalled": stalled,
 }

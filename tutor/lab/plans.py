@@ -23,9 +23,11 @@ class Plan(NamedTuple):
 
     @property
     def usual(self) -> Recipe:
-        """Its recipe with the default steps and rate."""
+        """Its recipe with the default optimizer, steps and rate."""
         options = self.experiment.options
-        others = {k: v for k, v in options.items() if k not in ("steps", "epochs", "lr")}
+        others = {
+            k: v for k, v in options.items() if k not in ("optimizer", "steps", "epochs", "lr")
+        }
         return self.subject.experiment(self.subject.options.settle(others), self.design).recipe
 
 

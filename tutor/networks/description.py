@@ -25,6 +25,8 @@ def changed(kind: type, config: dict[str, Any]) -> dict[str, Any]:
         default = defaults(kind).get(name)
         if name in NOT_SETTINGS or value == default or (not value and not default):
             continue
+        if isinstance(value, tuple) and value == (default,) * len(value):  # As strides=(1, 1).
+            continue
         if name == "activation" and value == "linear" and default is None:
             continue
         if isinstance(value, dict) and str(value.get("module")).startswith("keras."):

@@ -90,6 +90,9 @@ def next_step(subject: Subject, model: Model) -> str:
         return advice
     if advice:
         return subject.command(run.options, **advice)
+    if finding.kind == "untuned":
+        rates = ",".join(f"{run.experiment.recipe.rate * times:g}" for times in (0.1, 3, 10, 30))
+        return f"{subject.command(run.options, lr=None)} lr={rates}"
     if finding.kind == "stalled":
         first = run.options["seed"] % 1_000_000 + 1
         return f"{subject.command(run.options, seed=None)} seed={first}..{first + 4}"

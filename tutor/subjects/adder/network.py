@@ -5,10 +5,12 @@ from keras import layers
 
 
 def network(units: int, cell: str = "LSTM") -> keras.Model:
-    plain = {"activation": None, "use_bias": False} if cell == "LSTM" else {}
+    layer = getattr(layers, cell)  # layers.LSTM, GRU or SimpleRNN
+    plain = {"activation": None, "use_bias": False, "return_sequences": True}
+    if cell == "SimpleRNN":  # With no gates, only its tanh can bend a sum.
+        plain = {"return_sequences": True}
     model = keras.Sequential([keras.Input((10, 18), name="characters")])
-    for name in (f"{cell.lower()}_1", f"{cell.lower()}_2"):
-        layer = getattr(layers, cell)  # layers.LSTM, GRU or SimpleRNN
-        model.add(layer(units, return_sequences=True, name=name, **plain))
+    model.add(layer(units, name=f"{cell.lower()}_1", **plain))
+    model.add(layer(units, name=f"{cell.lower()}_2", **plain))
     model.add(layers.Dense(18, "softmax", name="choice"))
     return model

@@ -1,0 +1,48 @@
+"""Made-up tables."""
+
+import csv
+import hashlib
+import io
+
+import numpy as np
+
+from tutor.datasets.table.preparing import prepare
+from tutor.subjects.table.subject import OPTIONS
+
+
+def beetles(count=60):
+    random = np.random.default_rng(0)
+    rows = [["id", "wing length", "mass", "home", "kind"]]
+    for i in range(count):
+        wing, mass = random.normal(3 + 2 * (i % 3), 0.8), random.normal(3000, 400)
+        home = random.choice(["Île verte", "hill, north"])
+        kind = ["Käfer", "stag", "weevil"][i % 3]
+        rows.append([str(i + 1), "" if i == 7 else f"{wing:.2f}", f"{mass:.0f}", home, kind])
+    return rows
+
+
+def saved(rows, delimiter=",", encoding="utf-8", **dialect):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue().encode(encoding)
+
+
+def changed(change):
+    header, *rows = beetles()
+    return [
+        header,
+        *(
+            [change(cell, row, column) for column, cell in enumerate(cells)]
+            for row, cells in enumerate(rows)
+        ),
+    ]
+
+
+def prepared(content, **options):
+    options = OPTIONS.settle({"target": "kind", **options})
+    return prepare(lambda digest: content, hashlib.sha256(content).hexdigest(), "", options)
+
+
+def columns(**named):
+    """A file with these columns."""
+    return saved([list(named), *zip(*named.values(), strict=True)])
