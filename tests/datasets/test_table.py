@@ -108,7 +108,7 @@ def test_scaling_and_filling_ignore_the_held_out_rows():
     x, y, held_out, _ = clean.examples
     assert y[held_out].sum(axis=0).tolist() == [4, 4, 4]
     assert x[~held_out, 0].mean() == pytest.approx(0, abs=1e-6)
-    wild = changed(lambda cell, row, column: "9999" if held_out[row] and 0 < column < 4 else cell)
+    wild = changed(lambda cell, row, column: f"99{row}" if held_out[row] and 0 < column < 4 else cell)
     assert prepared(saved(wild)).table.features == clean.features
 
 

@@ -45,6 +45,6 @@ def grade_code(task: Task, source: str) -> Verdict:
         for answer in task.answers:
             if answer.reply and [each["got"] for each in run_cases(answer.text, task)] == outputs:
                 return Verdict(False, f"{answer.reply}\n\n{report}")
-        returned_nothing = " Does your function `return` its result?" * (result["got"] == "None")
-        return Verdict(False, f"Here is a case that differs.{returned_nothing}\n\n{report}")
+        nothing = " Does your function `return` its result?" if result["got"] == "None" else ""
+        return Verdict(False, f"Here is a case that differs.{nothing}\n\n{report}")
     return Verdict(True)

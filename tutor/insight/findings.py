@@ -142,6 +142,37 @@ def dead_units(case: Case) -> Finding | None:
     return None
 
 
+def crushed(case: Case) -> Finding | None:
+    """A penalty has left some layer with next to no weights, and so the answer hardly varies."""
+    run = case.run
+    if not (run.options.get("l1") or run.options.get("l2")) or beats_baseline(run):
+        return None
+    sizes = [float(abs(arrays[0]).max()) for _, arrays in run.layer_weights() if arrays]
+    if min(sizes) > 0.05:
+        return None
+    change = {name: None for name in ("l1", "l2") if run.options.get(name)}
+    return Finding("crushed", {"largest": min(sizes)}, change)
+
+
+def saturated(case: Case) -> Finding | None:
+    """Far out on a tanh or a sigmoid the slope is 0, so no gradient gets through."""
+    layers = [each for each in case.run.layers[:-1] if each.kind == "Dense"]
+    layers = [each for each in layers if each.activation in ("tanh", "sigmoid")]
+    if not layers or late_fall(case.run) > 0.01 or case.model.data.noisy:
+        return None
+    x, _, held_out, _ = case.model.data.examples
+    values = case.model.walk(x[spread(~held_out, 2000)])
+    for layer in layers:
+        outputs = values[layer.name]["output"]
+        outputs = outputs if layer.activation == "tanh" else 2 * outputs - 1
+        stuck = (abs(outputs) > 0.99).all(axis=0)
+        # A few units end up there whenever they settle; so many get there only by big steps.
+        if stuck.mean() >= 0.9 and stuck.size >= 16:
+            evidence = {"layer": layer.name, "stuck": int(stuck.sum()), "units": stuck.size}
+            return Finding("saturated", evidence, case.calmer)
+    return None
+
+
 def oscillating(case: Case) -> Finding | None:
     loss = case.run.losses
     # Small batches shake the loss at any rate. At a usual one, it must also end far off its best.
@@ -201,14 +232,15 @@ def improving(case: Case) -> Finding | None:
     training, steps = run.score.training, run.summary.steps
     if steps < run.curve[-1, 0]:
         return None  # It was stopped early, since more steps had only made it worse.
+    barely = case.cut_short and run.losses[-1] > 0.99 * run.losses[0]
     if case.cut_short:
-        falling = late_fall(run) > 0 or (steps < usual.steps and run.losses[-1] < run.losses[0])
+        falling = not barely and (late_fall(run) > 0 or steps < usual.steps)
     else:
         # On noisy data the training loss can fall for ever, and only the noise be learned.
         fitting_noise = case.model.data.noisy and training.merit > run.score.fair.merit + 0.01
         falling = late_fall(run) > 0.08 and not fitting_noise
     line_exists = best_line(case.model) == training.rows > (training.right or 0)
-    if not falling and not line_exists and not (case.cut_short and late_fall(run) <= 0.001):
+    if not falling and not line_exists and not barely:
         return None
     crawls = case.rate <= usual.rate / 5
     evidence = {"falling": bool(falling), "line_exists": line_exists, "crawls": crawls}
@@ -253,8 +285,10 @@ def at_rest(case: Case) -> Finding:
 CHECKS: tuple[Callable[[Case], Finding | None], ...] = (
     overflowed,
     solved,
+    crushed,
     dead_units,
     oscillating,
+    saturated,
     memorised,
     no_line,
     misses_a_class,

@@ -48,6 +48,21 @@ def dead_units(run: Run) -> str:
     ).format(**run.summary.finding.evidence)
 
 
+def crushed(run: Run) -> str:
+    largest = run.summary.finding.evidence["largest"]
+    return (
+        f"The penalty crushed the weights: in one layer the largest is {largest:.2g}, so every "
+        "input gets much the same answer."
+    )
+
+
+def saturated(run: Run) -> str:
+    return (
+        "Saturated units: {stuck} of the {units} in {layer} sit at an end of their curve for "
+        "every training example checked. It is flat there, so they can't learn."
+    ).format(**run.summary.finding.evidence)
+
+
 def memorised(run: Run) -> str:
     training, held_out, _ = run.score
     right = "" if training.right is None else " right"
@@ -137,8 +152,8 @@ def levelled(run: Run) -> str:
 
 def stalled(run: Run) -> str:
     return (
-        f"Stalled on this seed: {rest(run)}. If other seeds do better, the start was unlucky; "
-        "if they don't, the task is too hard or too noisy for these options."
+        f"Stalled: {rest(run)}, and one run can't show why. If other seeds do better, the start "
+        "was unlucky; if they don't, try a larger network or another rate."
     )
 
 
@@ -146,6 +161,8 @@ WORDINGS: dict[str, Callable[[Run], str]] = {
     "solved": solved,
     "rate-too-high": rate_too_high,
     "dead-relu": dead_units,
+    "crushed": crushed,
+    "saturated": saturated,
     "memorised": memorised,
     "no-line": no_line,
     "misses-class": misses_a_class,

@@ -58,7 +58,7 @@ def next_indent(line: str) -> str:
     depth = len(line) - len(line.lstrip())
     if re.match(r"\s*(return|break|continue|pass|raise)\b", line):
         return " " * (depth - 4)
-    return " " * (depth + 4 * line.rstrip().endswith(":"))
+    return " " * (depth + 4 if line.rstrip().endswith(":") else depth)
 
 
 class SavedHistory(History):

@@ -58,8 +58,6 @@ def design(options: Options) -> Design:
 
 def advice(model: Model, finding: Finding) -> str | Options | None:
     options = model.run.options
-    if finding.kind == "baseline" and options["l1"] + options["l2"] > 0.01:
-        return {"l1": 0, "l2": 0}
     if finding.kind == "memorised" and not options["l2"]:
         return {"l2": 0.01}
     if finding.kind == "stalled" and sum(options["hidden"]) < 32:

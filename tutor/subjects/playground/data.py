@@ -75,7 +75,7 @@ class Scatter(Points):
 
     @property
     def noisy(self) -> bool:
-        return bool(self.noise)
+        return self.noise >= 0.1  # Less hardly moves a point into the other class.
 
     def encode(self, points: Array) -> Array:
         return encode(points, self.features)

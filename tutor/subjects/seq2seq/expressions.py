@@ -72,7 +72,7 @@ def every_expression(form: Form) -> Iterator[Expression]:
     numbers = range(10**form.digits)
     level = [(str(number), number) for number in numbers]
     for depth in range(form.nest + 1):
-        choices = itertools.product(level, form.ops, numbers, (True, False)[: 2 if depth else 1])
+        choices = itertools.product(level, form.ops, numbers, [True, False] if depth else [True])
         level = list(filter(None, itertools.starmap(joined, choices)))
         yield from level
 
