@@ -4,13 +4,14 @@ import contextlib
 import sys
 import tempfile
 
-from tests.benchmarks import endurance, replies, tables, training
+from tests.benchmarks import endurance, repairs, replies, tables, training
 
 PARTS = {
     "training": training.against_the_recipes,
     "seeds": training.over_seeds,
     "tables": tables.against_scikit_learn,
     "large-tables": tables.large_tables,
+    "repairs": repairs.repairs,
     "start": replies.start_up,
     "shell": replies.in_the_shell,
     "questions": replies.questions,

@@ -108,7 +108,9 @@ def test_scaling_and_filling_ignore_the_held_out_rows():
     x, y, held_out, _ = clean.examples
     assert y[held_out].sum(axis=0).tolist() == [4, 4, 4]
     assert x[~held_out, 0].mean() == pytest.approx(0, abs=1e-6)
-    wild = changed(lambda cell, row, column: f"99{row}" if held_out[row] and 0 < column < 4 else cell)
+    wild = changed(
+        lambda cell, row, column: f"99{row}" if held_out[row] and 0 < column < 4 else cell
+    )
     assert prepared(saved(wild)).table.features == clean.features
 
 
@@ -157,6 +159,12 @@ def test_files_without_a_header_as_tutorials_have_them(line, width):
         30,
         f"column_{width}",
     )
+
+
+@pytest.mark.parametrize("header", ["name,1990,2000", "name,2020,size", ",1,2,3", ",size"])
+def test_a_header_may_hold_years_numbers_or_a_blank(header):
+    rows = [",".join([f"r{i}", *[f"{i}.5"] * header.count(",")]) for i in range(9)]
+    assert read("\n".join([header, *rows]).encode()).layout.header_line == 1
 
 
 def test_repeated_names_are_numbered():

@@ -62,7 +62,7 @@ def test_a_number_is_predicted_in_its_own_units(houses):
     reply = houses.does("train houses.csv target=price")
     assert (reply["accuracy"], reply["held_out"], reply["diagnosis"]) == (None, None, "solved")
     assert "always guessing the mean" in reply["words"]
-    assert "predicted" in reply["words"]
+    assert "true value" in reply["words"]
     _, _, held_out, lines = houses.model("houses").data.examples
     guesses = np.array(houses.does("ask houses houses.csv")["answer"], float)[lines[held_out] - 2]
     truth = PRICE[lines[held_out] - 2]
@@ -109,6 +109,27 @@ def test_a_file_is_predicted_whatever_the_order_of_its_columns(learner):
     assert "no column wing_length" in learner.types("ask b short.csv")["words"]
 
 
+def test_a_file_with_no_header_is_matched_by_its_values(learner):
+    Path("b.csv").write_bytes(saved(beetles(150)))
+    every = learner.does("train b.csv target=kind", "ask b b.csv")["answer"]
+    for part in (slice(0, 4), slice(1, 5), slice(1, 4)):  # With the id, the target, or neither.
+        Path("new.csv").write_bytes(saved([row[part] for row in beetles(20)[1:]]))
+        assert learner.does("ask b new.csv out=out.csv --force")["answer"] == every[:20]
+        assert rows_of("out.csv")[0][:-2] == ["id", "wing_length", "mass", "home", "kind"][part]
+    assert every[0] in learner.does("why")["text"].splitlines()[0]
+
+
+def test_a_workbooks_percentages_read_as_they_are_shown(learner):
+    book = openpyxl.Workbook()
+    for row in [["share", "twice"], *([n / 100, 2 * n] for n in range(1, 90, 3))]:
+        book.active.append(row)
+    for cell in book.active["A"][1:]:
+        cell.number_format = "0%"
+    book.save("p.xlsx")
+    answer = learner.does("train p.xlsx target=twice l2=0", "ask p share=40%")["answer"]
+    assert float(answer) == pytest.approx(80, abs=0.1)
+
+
 def test_a_late_row_is_found_without_reading_the_others(learner):
     Path("b.csv").write_bytes(saved([["Title"], [], *beetles(600)]))
     every = learner.does("train b.csv target=kind", "ask b b.csv")["answer"]
@@ -147,7 +168,7 @@ def test_a_workbook_is_read_and_written(learner):
             | {"kind": [0, 1] * 200},
             "hidden=64x64",
             "memorised",
-            "20 held-out rows are too few",
+            "20 different held-out rows are too few",
         ),
         ({"x": AREA[:20], "kind": AREA[:20] > 100}, "", "too-few", "could be luck"),
         ({"x": AREA, "kind": LUCK}, "", "baseline", "guessing the mean"),

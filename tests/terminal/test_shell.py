@@ -116,7 +116,11 @@ def test_erasing_progress_asks_first(shell):
 
 
 def test_deleting_a_run_asks_first(shell):
-    for line in ("set and b=1", "delete and-1", "no", "delete and-1", "yes"):
+    for line in ("set and b=1", "delete and-1"):
+        shell.enters(line)
+    shell.child.send("\x03")
+    shell.shows("Nothing was erased")
+    for line in ("delete and-1", "yes"):
         shell.enters(line)
     assert shell.text.index("Nothing was erased") < shell.text.index("Erased 1 run (and-1)")
 

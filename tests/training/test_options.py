@@ -103,6 +103,7 @@ def test_early_stopping_goes_by_validation_rows_alone(learner):
         ("xor epochs=5 steps=5", "Keep one"),
         ("xor lr=1 learning_rate=2", "given twice"),
         ("adder epochs=9999", "the limit is 200,000"),
+        ("xor from=xor-shipped init=zeros", "where the weights start"),
         ("xor from=last", "no run of xor"),
         ("xor from=adder-shipped", "is no run of xor"),
         ("xor from=xor-shipped hidden=3", "only its own network"),

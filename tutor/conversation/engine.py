@@ -20,8 +20,11 @@ class Engine:
         name, space, rest = text.partition(" ")
         if not space:
             return Completions(registry.offers())
-        command = registry.find(name.casefold())
-        return complete_arguments(command, self.session, rest) if command else Completions()
+        found = Completions()
+        if command := registry.find(name.casefold()):
+            with self.session.store.database.without_waiting():
+                found = complete_arguments(command, self.session, rest)
+        return found
 
     def is_command(self, word: str) -> bool:
         return word in registry.every()

@@ -112,7 +112,8 @@ def parse(raw: str, session: Session) -> Intent:
         except Misfit as misfit:
             if not command.chatty and command.slots and not is_wordy(rest):
                 raise
-            otherwise = None if is_wordy(rest) else misfit
+            prose = is_wordy(rest) and (command.chatty or not re.search(r"[\d=]", rest))
+            otherwise = None if prose else misfit
     if not verdict or not (verdict.right or verdict.reply):
         if kind := small_talk.kind_of(line):
             return Chat(kind)

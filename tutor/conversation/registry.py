@@ -10,10 +10,12 @@ GROUPS = {
     "Course": "next back lessons learn hint solution skip review",
     "Models": "models train ask set",
     "Looking inside": "why step show mistakes",
-    "Runs": "runs compare use reset delete",
+    "Runs": "runs compare fix use reset delete",
     "In and out": "python export check help quit",
 }
-MODULES = "ask check compare course erase export help mistakes python runs set_and_step show train"
+MODULES = (
+    "ask check compare course erase export fix help mistakes python runs set_and_step show train"
+)
 
 
 def commands_in(module: str) -> Sequence[Command]:

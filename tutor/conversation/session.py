@@ -53,5 +53,6 @@ class Session:
         self.leave_python()
         with suppress(Locked):
             self.lab.catch_up()
-            if self._saved != [self.focus, *self.asked]:
-                self.store.remember("focus", [self.focus, *self.asked], patient=False)
+        if self._saved != [self.focus, *self.asked]:
+            with self.store.database.without_waiting():
+                self.store.remember("focus", [self.focus, *self.asked])

@@ -74,7 +74,9 @@ def option_offers(options: OptionSet, line: Line, typing: str) -> Offers:
     name, equals, _ = typing.partition("=")
     for option in options.declared:
         if equals and option.name.casefold() == name.casefold():
-            yield from ((f"{option.name}={value}", option.takes) for value in option.examples)
+            earlier = typing[: max(typing.rfind(","), len(name)) + 1]  # Of a list of values.
+            about = "" if all(e in option.takes for e in option.examples) else option.takes
+            yield from ((earlier + value, about) for value in option.examples)
         elif not equals and f" {option.name}=" not in f" {line.rest}":
             yield f"{option.name}=", option.help
 

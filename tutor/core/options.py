@@ -181,12 +181,16 @@ class OptionSet(NamedTuple):
             for option in self.declared
         }
 
-    def unusual(self, options: Options) -> str:
-        """The fewest name=value words that lead to these options."""
+    def fewest(self, options: Options) -> Options:
+        """The least that must be given to get these options."""
         given = wanted = self.settle(options)
         for option in self.declared[::-1]:
             fewer = {name: value for name, value in given.items() if name != option.name}
             if self.settle(fewer) == wanted:
                 given = fewer
+        return given
+
+    def unusual(self, options: Options) -> str:
+        """Those, as name=value words."""
         shown = self.shown(options)
-        return " ".join(f"{name}={text_input.quoted(shown[name])}" for name in given)
+        return " ".join(f"{name}={text_input.quoted(shown[name])}" for name in self.fewest(options))

@@ -80,6 +80,7 @@ class Plane(NamedTuple):
     field: Callable[[NDArray[Any]], NDArray[Any]]
     regions: Sequence[str] = ()
     small: bool = False
+    rows: int = 0  # If it mustn't have its usual height.
 
 
 class Tiles(NamedTuple):

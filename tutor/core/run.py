@@ -150,6 +150,11 @@ class Run(NamedTuple):
         """The training loss at each checkpoint up to the weights that were kept."""
         return np.asarray(self.curve[self.curve[:, 0] <= self.summary.steps, 1])
 
+    @property
+    def own_losses(self) -> Array:
+        """Without those of the run that it went on from."""
+        return self.losses[int((self.curve[:, 0] < self.experiment.recipe.steps_before).sum()) :]
+
     def layer_weights(self) -> Iterator[tuple[Layer, Sequence[Array]]]:
         start = 0
         for layer in self.layers:

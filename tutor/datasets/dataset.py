@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,19 +13,10 @@ from tutor.core.experiment import Options
 from tutor.core.replies import Refusal
 from tutor.core.run import Array
 from tutor.core.targets import Target
+from tutor.datasets.splits import Examples, for_rehearsal
 
 Forward = Callable[[Array], Array]
 Arrays = tuple[Array, Array, Array, Array]  # The fields of Examples.
-
-
-class Examples(NamedTuple):
-    x: Array  # What the network reads.
-    y: Array  # What it should answer.
-    held_out: Array  # True for the rows that training never gets.
-    names: Array  # Each row as a person would say it: a point, a number, a sum.
-
-    def take(self, rows: Array) -> "Examples":
-        return Examples(*(column[rows] for column in self))
 
 
 class Query(NamedTuple):
@@ -70,6 +61,8 @@ _last_made: dict[str, Examples] = {}  # The runs of a sweep mostly share their d
 class Dataset(ABC):
     """Its fields are saved with a run, and are the arguments of its `make` function."""
 
+    # With its held-out rows gone, and a fifth of its training rows in their place.
+    rehearsal: bool = field(default=False, compare=False, kw_only=True)
     make: ClassVar[Callable[..., Arrays]]  # Exported scripts copy it.
     noun: ClassVar[str] = "input"
     most_scored: ClassVar[int] = 10_000  # Of the training rows, and again of the held-out rows.
@@ -83,7 +76,7 @@ class Dataset(ABC):
 
     @property
     def settings(self) -> Options:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.compare}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
     @cached_property
     def _name(self) -> str:
@@ -94,7 +87,8 @@ class Dataset(ABC):
         if self._name not in _last_made:
             if len(_last_made) > 1:
                 del _last_made[next(iter(_last_made))]
-            _last_made[self._name] = Examples(*self.arrays())
+            made = Examples(*self.arrays())
+            _last_made[self._name] = for_rehearsal(made) if self.rehearsal else made
         return _last_made[self._name]
 
     def arrays(self) -> Arrays:

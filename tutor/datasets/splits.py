@@ -1,12 +1,24 @@
-"""Parts rows at random, so that each class keeps its share and copies of a row stay together."""
+"""Examples, and how they are parted: each class keeps its share, and copies stay together."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from tutor.core.replies import Refusal
 from tutor.core.run import Array
-from tutor.datasets.dataset import Examples
 
 FEWEST_TO_SPLIT = 10
+FEWEST_TO_REHEARSE = 50
+
+
+class Examples(NamedTuple):
+    x: Array  # What the network reads.
+    y: Array  # What it should answer.
+    held_out: Array  # True for the rows that training never gets.
+    names: Array  # Each row as a person would say it: a point, a number, a sum.
+
+    def take(self, rows: Array) -> "Examples":
+        return Examples(*(column[rows] for column in self))
 
 
 def first_copies(rows: Array) -> Array:
@@ -45,3 +57,10 @@ def learning_rows(examples: Examples, early_stopping: bool) -> Array:
     aside = a_fifth(labels, first, seed=0)
     learning[learning] = ~(aside if aside.any() else a_fifth(np.zeros(len(y)), first, seed=0))
     return learning
+
+
+def for_rehearsal(examples: Examples) -> Examples:
+    """The training rows alone, with a fifth of them held out if they are enough for that."""
+    training = examples.take(~examples.held_out)
+    enough = len(training.x) >= FEWEST_TO_REHEARSE
+    return training._replace(held_out=~learning_rows(training, early_stopping=enough))

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from tutor.core.replies import Refusal
-from tutor.datasets.dataset import Dataset, Examples
+from tutor.datasets.dataset import Dataset
+from tutor.datasets.splits import Examples
 
 MOST_DIGITS = 1000
 WORDS = {"plus": "+", "minus": "-", "times": "*", "x": "*"}

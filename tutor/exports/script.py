@@ -28,7 +28,8 @@ def array_code(array: Array) -> str:
 
 
 def opening(run: Run) -> str:
-    return f'"""{run.name} as plain Keras. In the tutor: {score_text(run.score)}."""'
+    how = "in one go from fresh weights" if run.options.get("from") else "as plain Keras"
+    return f'"""{run.name} {how}. In the tutor: {score_text(run.score)}."""'
 
 
 def saving(path: Path) -> str:

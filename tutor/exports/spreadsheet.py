@@ -3,6 +3,8 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from tutor.datasets.table.sheet import Sheet
@@ -15,30 +17,44 @@ FORMULA = re.compile(
 NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
 
-def write_workbook(path: Path, rows: Sequence[Sequence[str]]) -> None:
+def as_value(text: str, decimal_comma: bool) -> tuple[object, str]:
+    """What a workbook's cell should hold, and its format."""
+    number = text.replace(",", ".") if decimal_comma and "." not in text else text
+    if NUMBER.fullmatch(number) and not (decimal_comma and "." in text):
+        return float(number), "General"
+    if number.endswith("%") and NUMBER.fullmatch(number[:-1]):
+        return float(number[:-1]) / 100, "0.0%"
+    if re.fullmatch(r"(19|2\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?", text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text), "yyyy-mm-dd hh:mm:ss"[: len(text)]
+    return {"True": True, "False": False, "": None}.get(text, text), "General"
+
+
+def write_workbook(path: Path, rows: Sequence[Sequence[str]], decimal_comma: bool) -> None:
     # It takes longer to import than most replies take.
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl import Workbook, cell
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
 
     def typed(text: str) -> object:
-        if NUMBER.fullmatch(text):
-            return float(text)
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", text))
-        cell.data_type = "s"  # Text, whatever it starts with.
-        return cell
+        value, style = as_value(re.sub(r"[\0-\x08\x0b-\x1f]", "", text), decimal_comma)
+        made = cell.WriteOnlyCell(sheet, value)  # type: ignore[arg-type]
+        made.number_format = style
+        if isinstance(value, str):
+            made.data_type = "s"  # Text, whatever it starts with.
+        return made
 
     for row in rows:
-        sheet.append([typed(text) if text else None for text in row])
+        sheet.append(list(map(typed, row)))
     book.save(path)
 
 
-def write_rows(path: Path, rows: Sequence[Sequence[str]], separator: str = ",") -> None:
+def write_rows(
+    path: Path, rows: Sequence[Sequence[str]], separator: str = ",", decimal_comma: bool = False
+) -> None:
     if path.suffix == ".xlsx":
-        write_workbook(path, rows)
+        write_workbook(path, rows, decimal_comma)
         return
     risky = re.compile(r"\n\s*([=@]|[+-](?![\d.]+\n))")  # A quick look at a whole row.
 
@@ -57,15 +73,18 @@ def separator_for(sheet: Sheet) -> str:
     return ";" if sheet.layout.separator == ";" else ","
 
 
-def write_sheet(path: Path, sheet: Sheet, added: Mapping[str, Sequence[str]]) -> None:
-    """The sheet's own rows, with more columns after them."""
-    rows, separator = sheet.rows(), separator_for(sheet)
-    if added:
-        columns = [[name, *cells] for name, cells in added.items()]
-        if sheet.marks == {","} and path.suffix == ".csv":
-            columns = [
-                [c.replace(".", ",") if NUMBER.fullmatch(c) else c for c in each]
-                for each in columns
-            ]
-        rows = [(*row, *more) for row, more in zip(rows, zip(*columns, strict=True), strict=True)]
-    write_rows(path, rows, separator)
+def write_sheet(
+    path: Path, sheet: Sheet, names: Mapping[str, str], added: Mapping[str, Sequence[str]]
+) -> None:
+    """The sheet's own rows, then more columns. `names` head those that the file doesn't name."""
+    decimal_comma, columns = sheet.marks == {","}, []
+    again = set(added) <= set(sheet.names)  # Then an earlier prediction gives way to this one.
+    for name in sheet.names:
+        if name not in added or not again:
+            heading = sheet.headings[name] if sheet.layout.header_line else names.get(name, name)
+            columns.append([heading, *sheet.cells(name)])
+    for name, cells in added.items():
+        if decimal_comma:
+            cells = [cell.replace(".", ",") if NUMBER.fullmatch(cell) else cell for cell in cells]
+        columns.append([name, *cells])
+    write_rows(path, list(zip(*columns, strict=True)), separator_for(sheet), decimal_comma)

@@ -41,7 +41,7 @@ class Case(NamedTuple):
 
 def late_fall(run: Run) -> float:
     """How much of its loss the run shed late on. A decaying rate flattens the very end."""
-    loss = run.losses
+    loss = run.own_losses
     earlier = loss[max(0, len(loss) // 2 - 1) : max(1, len(loss) * 3 // 4)].min()
     return float(1 - loss[-1] / earlier) if earlier > 0 else 0.0
 
@@ -142,6 +142,24 @@ def dead_units(case: Case) -> Finding | None:
     return None
 
 
+def kept_nothing(case: Case) -> Finding | None:
+    run, recipe = case.run, case.run.experiment.recipe
+    if not recipe.patience or run.summary.steps > recipe.steps_before:
+        return None
+    return Finding("unchanged", {}, {"patience": min(5 * recipe.patience, 10_000)})
+
+
+def alike(case: Case) -> Finding | None:
+    """Units that start with the same weights get the same gradient, and so stay the same."""
+    weighted = [(layer, arrays[0]) for layer, arrays in case.run.layer_weights() if arrays]
+    if case.run.experiment.recipe.init not in ("zeros", "ones"):
+        return None
+    for layer, kernel in weighted[:-1]:
+        if kernel.shape[-1] > 1 and np.ptp(kernel, axis=-1).max() < 1e-4:
+            return Finding("alike", {"layer": layer.name, "units": layer.shape[-1]}, {"init": None})
+    return None
+
+
 def crushed(case: Case) -> Finding | None:
     """A penalty has left some layer with next to no weights, and so the answer hardly varies."""
     run = case.run
@@ -189,7 +207,8 @@ def memorised(case: Case) -> Finding | None:
     # Two standard errors: a few held-out rows can fall short by luck.
     variance = (1 - fair) ** 2 * 2 if case.run.score.fair.right is None else fair * (1 - fair)
     luck = 2 * math.sqrt(min(variance, 0.25) / max(rows_that_tell(case.run), 1))
-    if training < 0.8 or training - fair < max(0.08, luck):
+    has_room = 10 * case.run.parameters >= case.run.score.training.rows
+    if training < 0.8 or training - fair < max(0.08, luck) or not has_room:
         return None
     return Finding("memorised") if rows_that_tell(case.run) >= 5 else None
 
@@ -232,7 +251,7 @@ def improving(case: Case) -> Finding | None:
     training, steps = run.score.training, run.summary.steps
     if steps < run.curve[-1, 0]:
         return None  # It was stopped early, since more steps had only made it worse.
-    barely = case.cut_short and run.losses[-1] > 0.99 * run.losses[0]
+    barely = case.cut_short and run.own_losses[-1] > 0.99 * run.own_losses[0]
     if case.cut_short:
         falling = not barely and (late_fall(run) > 0 or steps < usual.steps)
     else:
@@ -285,6 +304,8 @@ def at_rest(case: Case) -> Finding:
 CHECKS: tuple[Callable[[Case], Finding | None], ...] = (
     overflowed,
     solved,
+    kept_nothing,
+    alike,
     crushed,
     dead_units,
     oscillating,

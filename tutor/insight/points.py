@@ -63,12 +63,17 @@ def last_move(model: Model, x: Array) -> str:
         )
     if isinstance(target, Classes):
         chances = (f"{n} {sureness(c)}" for n, c in zip(target.names, output, strict=True))
-        return f"Softmax turns the classes' sums into chances: {', '.join(chances)}."
+        return f"Softmax turns the sums {', '.join(map(decimal, total))} into {', '.join(chances)}."
     return f"The sum, {decimal(total[0])}, is the answer: nothing squashes it."
 
 
 def working(model: Model, query: Query) -> Reply:
-    return dense_layers.walk_through(model, query.x, int(model.outputs(query.x).argmax()))
+    [output] = model.outputs(query.x)
+    if len(output) > 1:
+        yield Prose(
+            f"Each class has an output neuron. This follows {model.target.spell(output)}'s."
+        )
+    yield from dense_layers.walk_through(model, query.x, int(output.argmax()))
 
 
 def show_data(model: Model) -> Reply:

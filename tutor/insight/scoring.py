@@ -7,7 +7,8 @@ import numpy as np
 from tutor.core.formatting import amount, decimal, percent
 from tutor.core.run import Array, Marks, Mistake, Run, Score
 from tutor.core.targets import Classes, Number
-from tutor.datasets.dataset import Dataset, Examples, Forward, spread
+from tutor.datasets.dataset import Dataset, Forward, spread
+from tutor.datasets.splits import Examples
 
 KEPT_MISTAKES = 500
 

@@ -48,6 +48,20 @@ def dead_units(run: Run) -> str:
     ).format(**run.summary.finding.evidence)
 
 
+def kept_nothing(run: Run) -> str:
+    return (
+        "Nothing was learned: the validation loss never fell below where it started, within "
+        f"{counted(run.experiment.recipe.patience, 'epoch')}. So the starting weights were kept."
+    )
+
+
+def alike(run: Run) -> str:
+    return (
+        "The {units} units of {layer} have the very same weights. They started alike, so they got "
+        "the same gradients, and together can do no more than one."
+    ).format(**run.summary.finding.evidence)
+
+
 def crushed(run: Run) -> str:
     largest = run.summary.finding.evidence["largest"]
     return (
@@ -101,14 +115,14 @@ def nearly(run: Run) -> str:
 
 
 def improving(run: Run) -> str:
-    evidence, loss = run.summary.finding.evidence, run.losses
+    evidence, loss = run.summary.finding.evidence, run.own_losses
     course = f"the loss went from {loss[0]:.4g} to {loss[-1]:.4g}"
     if evidence["falling"]:
         text = f"Still improving when it stopped: {course}, and had further to go."
     elif evidence["line_exists"]:
         text = "Stopped too soon: a line that gets every example right exists, further on."
     else:
-        text = f"It has barely trained: {course} in {counted(run.summary.steps, 'step')}."
+        text = f"It has barely trained: {course}."
     return f"{text} The rate is very low, so it crawls." if evidence["crawls"] else text
 
 
@@ -118,9 +132,10 @@ def no_better(run: Run) -> str:
 
 
 def too_few(run: Run) -> str:
+    noun = "row" if rows_that_tell(run) == run.score.held_out.rows else "different row"
     return (
         f"Too few held-out rows to tell: {plain_guess(run)}, and on "
-        f"{counted(rows_that_tell(run), 'row')} {merit_text(run.score.fair)} could be luck."
+        f"{counted(rows_that_tell(run), noun)} {merit_text(run.score.fair)} could be luck."
     )
 
 
@@ -152,8 +167,8 @@ def levelled(run: Run) -> str:
 
 def stalled(run: Run) -> str:
     return (
-        f"Stalled: {rest(run)}, and one run can't show why. If other seeds do better, the start "
-        "was unlucky; if they don't, try a larger network or another rate."
+        f"Stalled: {rest(run)}, and one run can't show why. It could be an unlucky seed, the "
+        "network or the recipe; `fix` tries changes to find out."
     )
 
 
@@ -161,6 +176,8 @@ WORDINGS: dict[str, Callable[[Run], str]] = {
     "solved": solved,
     "rate-too-high": rate_too_high,
     "dead-relu": dead_units,
+    "unchanged": kept_nothing,
+    "alike": alike,
     "crushed": crushed,
     "saturated": saturated,
     "memorised": memorised,
@@ -188,12 +205,12 @@ def plain_guess(run: Run) -> str:
 def doubt(run: Run) -> str:
     """How little a few held-out rows can tell."""
     rows, accuracy = rows_that_tell(run), run.score.held_out.accuracy
+    which = "held-out" if rows == run.score.held_out.rows else "different held-out"
+    text = f"{rows} {which} rows are too few to tell closely"
     if accuracy is None:
-        return f"{rows} held-out rows are too few to tell closely." if 0 < rows < 30 else ""
+        return f"{text}." if 0 < rows < 30 else ""
     low, high = likely_range(accuracy, rows)
-    if rows >= 50 or high - low < 0.15:
-        return ""
-    return f"{rows} held-out rows are too few to tell closely: expect {low:.0%} to {high:.0%}."
+    return f"{text}: expect {low:.0%} to {high:.0%}." if rows < 50 and high - low >= 0.15 else ""
 
 
 def verdict(run: Run) -> str:

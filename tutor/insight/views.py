@@ -45,14 +45,18 @@ def loss_curves(run: Run, name: str = "training") -> list[Series]:
 def loss(model: Model) -> Reply:
     series = loss_curves(run := model.run)
     ends = [f"{s.name} loss {decimal(s.y[0])} → {decimal(s.y[-1], 4)}" for s in series]
-    yield Prose(f"{run.name}: {'; '.join(ends)}.")
+    early = run.summary.steps < run.curve[-1, 0]
+    kept = f" It kept the weights of step {run.summary.steps:,}." if early else ""
+    yield Prose(f"{run.name}: {'; '.join(ends)}.{kept}")
     yield Curves("step", "loss", series)
 
 
-def matrix(title: str, inputs: Sequence[str], kernel: Array, bias: Array) -> Grid:
+def matrix(
+    title: str, inputs: Sequence[str], outputs: Sequence[str], kernel: Array, bias: Array
+) -> Grid:
     inputs = inputs or [f"unit {i + 1}" for i in range(len(kernel))]
     rows = [[f"from {name}", *map(decimal, row)] for name, row in zip(inputs, kernel, strict=True)]
-    header = [title, *(f"unit {j + 1}" for j in range(len(bias)))]
+    header = [title, *(outputs or [f"unit {j + 1}" for j in range(len(bias))])]
     return Grid([header, *rows, ["bias", *map(decimal, bias)]])
 
 
@@ -74,7 +78,9 @@ def weights(model: Model, network: str, named: Mapping[str, float]) -> Reply:
     ):
         for layer, (kernel, bias) in layers:
             inputs = model.data.input_names if list(layer.sources) == [0] else ()
-            yield matrix(layer.name, inputs, kernel, bias)
+            classes = model.target.names if isinstance(model.target, Classes) else ()
+            outputs = classes if layer is layers[-1][0] and len(classes) == len(bias) else ()
+            yield matrix(layer.name, inputs, outputs, kernel, bias)
     else:
         rows: list[list[str | Shade]] = [["", "shape", "lowest", "highest", "the first 24"]]
         for layer, arrays in layers:
@@ -163,9 +169,12 @@ def predicted_against_true(model: Model, small: bool = False) -> Plane:
     def above_the_line(pairs: Array) -> Array:
         return (pairs[:, 1] > pairs[:, 0]).astype(int)
 
-    series = [Series("held out" if run.score.held_out.rows else "rows", true, predicted)]
+    series = [Series("predicted", true, predicted)]
     regions = "too low", "too high"
-    return Plane("true", "predicted", ends, ends, series, above_the_line, regions, small)
+    labels = ("true value", "guess") if small else ("true", "predicted")
+    return Plane(
+        *labels, ends, ends, series, above_the_line, regions, small, rows=6 if small else 0
+    )
 
 
 def predictions(model: Model) -> Reply:

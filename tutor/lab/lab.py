@@ -195,18 +195,18 @@ class Lab:
             )
             yield from self.workers.ready()
 
-    def query(self, subject: Subject, text: str) -> tuple[Model, Query]:
+    def query(self, in_use: Run, text: str) -> tuple[Model, Query]:
         """By the run in use, or if that can't take this input, the latest one that can."""
-        model = self.model(self.current(subject))
+        model = self.model(in_use)
         try:
             return model, model.data.read(text)
         except OutOfReach as refusal:
             tried = [model.run.experiment.data]
             earlier = [
-                (n, summary.experiment.data) for _, n, summary in self.summaries(subject.name)
+                (n, summary.experiment.data) for _, n, summary in self.summaries(in_use.model)
             ]
             for number, data in [*earlier[::-1], (0, {})]:
-                if data not in tried and (run := self.run(subject.name, number)):
+                if data not in tried and (run := self.run(in_use.model, number)):
                     tried.append(data)
                     try:
                         return self.model(run), self.model(run).data.read(text)

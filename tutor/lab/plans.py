@@ -62,14 +62,16 @@ def going_on(lab: Lab, subject: Subject, given: Options) -> Plan:
     # A new seed only shuffles the batches: it mustn't bring held-out rows into training.
     before = subject.design(start.options)
     design = subject.design({**options, "seed": start.options["seed"]})
-    if design.network != before.network:
-        raise Refusal(f"The weights of {start.name} fit only its own network. Leave out `from=`.")
     same_file = design.data.settings.get("file", "") == start.experiment.table
     if design.data != before.data or not same_file:
         raise Refusal(
             f"`from=` goes on with the very data of {start.name}, so that its held-out rows stay "
             "unseen. For other data, leave out `from=`."
         )
+    if design.network != before.network:
+        raise Refusal(f"The weights of {start.name} fit only its own network. Leave out `from=`.")
+    if options["init"] != start.options["init"]:
+        raise Refusal("`init` and `from` both say where the weights start. Keep one of them.")
     network = start.experiment.network
     design = Design(
         lab.model(start).data, network, design.recipe._replace(steps_before=start.summary.steps)

@@ -10,8 +10,8 @@ import numpy as np
 from tutor.core.formatting import sparkline
 from tutor.core.replies import Block, Progress, Prose, Reply
 from tutor.core.run import Array, Run, Summary
-from tutor.datasets.dataset import Examples, fingerprints, spread
-from tutor.datasets.splits import learning_rows
+from tutor.datasets.dataset import fingerprints, spread
+from tutor.datasets.splits import Examples, learning_rows
 from tutor.insight.findings import Case, diagnose
 from tutor.insight.model import Model
 from tutor.insight.scoring import merit_text, scored

@@ -3,8 +3,8 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,17 @@ class Database:
         self.path, self.waiting = path, waiting
         self.notices: list[str] = []
         self.connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._inode, self._patient = 0, True
+
+    @contextmanager
+    def without_waiting(self) -> Iterator[None]:
+        """For what can be done later, or not at all: a lock ends the block quietly."""
+        self._patient = False
+        try:
+            with suppress(Locked):
+                yield
+        finally:
+            self._patient = True
 
     def _connected(self) -> sqlite3.Connection:
         if not self.connection:
@@ -72,7 +82,7 @@ class Database:
             self.connection = connection
         return self.connection
 
-    def run(self, *statements: Statement, patient: bool = True) -> list[Any]:
+    def run(self, *statements: Statement) -> list[Any]:
         """Runs them as one transaction, and gives the last one's rows."""
         started, told, mended = time.monotonic(), False, False
         while True:
@@ -84,7 +94,7 @@ class Database:
                 if not self.path:
                     raise
                 if code in LOCKED:
-                    told = self._wait(time.monotonic() - started, told, patient)
+                    told = self._wait(time.monotonic() - started, told)
                 elif self._replaced(self.path):
                     self.close()
                 elif code in DAMAGED and not mended:
@@ -95,10 +105,10 @@ class Database:
                 else:
                     raise
 
-    def _wait(self, waited: float, told: bool, patient: bool) -> bool:
+    def _wait(self, waited: float, told: bool) -> bool:
         """Whether the learner has been told. Another tutor holds the lock only for a moment."""
         locked = f"Your saved work in {self.path} is locked by another program."
-        if waited > (LOCK_SECONDS if patient else 0.1):
+        if waited > (LOCK_SECONDS if self._patient else 0.1):
             raise Locked(f"{locked} Nothing is lost. Close that program, and try again.") from None
         if waited > 1 and not told:
             self.waiting(f"{locked} Trying again…")

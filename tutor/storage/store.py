@@ -48,9 +48,8 @@ class Store:
         except ValueError:  # Damaged, and so forgotten.
             return None
 
-    def remember(self, name: str, value: Any, patient: bool = True) -> None:
-        statement = "REPLACE INTO state VALUES (?, ?)", (name, json.dumps(value))
-        self.database.run(statement, patient=patient)
+    def remember(self, name: str, value: Any) -> None:
+        self._ask("REPLACE INTO state VALUES (?, ?)", name, json.dumps(value))
 
     def history(self) -> list[str]:
         """Newest first."""
@@ -59,9 +58,8 @@ class Store:
         ]
 
     def add_history(self, lines: Sequence[str]) -> None:
-        """It doesn't wait for a lock: the lines can be added later."""
         inserts = (("INSERT INTO history (line) VALUES (?)", (line,)) for line in lines)
-        self.database.run(*inserts, patient=False)
+        self.database.run(*inserts)
 
     def attempts(self, course: str, lesson: str) -> list[Attempt]:
         query = "SELECT task, outcome, answer, time FROM attempts WHERE course = ? AND lesson = ?"

@@ -79,7 +79,9 @@ class Subject(NamedTuple):
     def command(self, options: Options, **changes: Any) -> str:
         """The line that trains afresh with these options. A change to None means the default."""
         changes |= {"from": None, **({"epochs": None} if "steps" in changes else {})}
-        wanted = {k: v for k, v in {**options, **changes}.items() if v is not None}
+        wanted = {
+            k: v for k, v in {**self.options.fewest(options), **changes}.items() if v is not None
+        }
         return f"train {self.name} {self.options.unusual(wanted)}".strip()
 
     def weights(self, run: Run) -> dict[str, float]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
@@ -19,7 +18,6 @@ from pygments.lexers import find_lexer_class_by_name
 
 from tutor.conversation.place import Place
 from tutor.course.grading import is_complete, starts_code
-from tutor.storage.database import Locked
 from tutor.storage.store import Store
 from tutor.terminal.text import printable
 from tutor.training.worker import Workers
@@ -73,7 +71,7 @@ class SavedHistory(History):
     def store_string(self, string: str) -> None:
         if len(string) <= LONGEST_STYLED:
             self.unsaved.append(string.encode(errors="replace").decode())
-            with suppress(Locked):  # The next line tries again.
+            with self.store.database.without_waiting():  # The next line tries again.
                 self.store.add_history(self.unsaved)
                 self.unsaved = []
 

@@ -175,7 +175,10 @@ class Shell:
                 self.desk.engine.session.leave_python()
             return
         except KeyboardInterrupt:
-            return
+            engine = self.desk.engine
+            if not engine or not engine.session.awaited or self.desk.in_python:
+                return
+            text = "no"  # To a question whether to erase something.
         engine = self.desk.engine_when_loaded()
         # A paste arrives as one text. Code stays whole; anything else is a line at a time.
         lines = [text] if self.desk.is_code(text) else [*filter(str.strip, text.splitlines())]

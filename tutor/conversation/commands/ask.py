@@ -29,6 +29,7 @@ class Asked(NamedTuple):
     model: Model
     query: Query
     text: str
+    instead_of: str  # The run in use, if another had to answer.
 
 
 def read_addressee(line: Line) -> Addressee:
@@ -48,7 +49,9 @@ def read_addressee(line: Line) -> Addressee:
 def read_query(line: Line) -> Asked:
     text = line.take_rest()
     text = text if "=" in text[:-2] else text_input.unquoted(text)
-    return Asked(*line.lab.query(line.found["to"].subject, text), text)
+    in_use = line.lab.current(line.found["to"].subject)
+    model, query = line.lab.query(in_use, text)
+    return Asked(model, query, text, "" if model.run is in_use else in_use.name)
 
 
 def read_input(line: Line) -> Asked | Callable[[Session, bool], Reply]:
@@ -82,7 +85,7 @@ def ask(
         yield from asked(session, force)
         return
     yield from session.lab.prepare(asked.model)
-    (model, query, text), (subject, remark) = asked, to
+    (model, query, text, instead_of), (subject, remark) = asked, to
     target, run = model.target, model.run
     outputs = model.answers_by_keras(query.x, PATIENCE if session.interactive else float("inf"))
     engine = "trace" if outputs is None else "keras"
@@ -97,8 +100,10 @@ def ask(
         yield Prose(
             target.headline(query.question, answers[0], query.wanted[0], outputs[0]), "bold"
         )
+        if instead_of:
+            remark += f" {instead_of} is in use, but can't take this input."
         if remark:
-            yield Prose(remark)
+            yield Prose(remark.strip())
         yield Prose(
             f"{query.remark} {model.provenance(subject.voice.describe(run), query)}".strip()
         )
@@ -128,7 +133,7 @@ def read_query_or_last(line: Line) -> Asked:
 
 
 def why(session: Session, to: Addressee, asked: Asked) -> Reply:
-    (model, query, text), subject = asked, to.subject
+    (model, query, text, _), subject = asked, to.subject
     yield from session.lab.prepare(model)
     answer = model.target.spell(model.answers(query.x[:1])[0], query.names[0])
     session.focus, session.asked = subject.name, (subject.name, text)

@@ -104,7 +104,8 @@ def delete(session: Session, doomed: Mapping[str, Sequence[int]], confirmed: boo
     def erase() -> Reply:
         for model, numbers in doomed.items():
             session.lab.delete(model, numbers)
-        session.plot = None
+        if session.plot and session.plot[0] in names:
+            session.plot = None
         if tables:
             session.focus, session.asked = "", ("", "")
         own_files = " Your own files are untouched." if tables else ""

@@ -114,7 +114,7 @@ def write_run(session: Session, model: Model, path: Path, draft: Path) -> Reply:
                 raise Refusal(
                     f"{path} is your own table, and is left as it is. Choose another name."
                 )
-            spreadsheet.write_sheet(draft, data.sheet, {})
+            spreadsheet.write_sheet(draft, data.sheet, {}, {})
         case ".csv" | ".xlsx":
             spreadsheet.write_rows(draft, data.as_table())
         case _:

@@ -27,7 +27,7 @@ def about_subject(session: Session, subject: Subject) -> Reply:
             ["option and default", "meaning"],
             [[f"{o.name}={defaults[o.name]}", meaning(o)] for o in own],
         )
-    others = ", ".join(f"`{name}={defaults[name]}`" for name in shared if name in defaults)
+    others = ", ".join(f"`{name}={defaults[name]}`" for name in shared if defaults.get(name))
     yield Prose(f"How it trains: {others}. `help options` explains these.")
     views = subject.views(session.lab.model(session.lab.current(subject)))
     yield Prose(f"`show {subject.name}` has the views {', '.join(views)}.")
@@ -48,7 +48,7 @@ def read_topic(line: Line) -> Command | Subject | str:
         return found
     if topic in (option.name for option in SHARED):
         return "options"
-    names = [*registry.every(), *line.lab.names()]
+    names = [*(command.name for command in registry.listed()), *line.lab.names()]
     kind = Refusal if text_input.closest(topic, names) else Misfit
     raise kind(text_input.unknown("command or model", topic, names))
 

@@ -53,17 +53,13 @@ def read_files(model: Model, path: Path, text: str) -> Files:
 
 
 def read_sheet(data: Table, asked: Files) -> tuple[sheets.Sheet, Query]:
-    """A few rows say little about their layout, so that of the table is tried as well."""
+    """A few rows say little about their encoding, so that of the table is tried as well."""
     content = read_file(asked.source)
-    guessed = "auto" in (asked.encoding, asked.header)
-    tries = [(asked.encoding, asked.header)]
-    if guessed:
-        tries.append((data.encoding if asked.encoding == "auto" else asked.encoding, asked.header))
-        tries.append((asked.encoding, "off" if asked.header == "auto" else asked.header))
+    encodings = ["auto", data.encoding] if asked.encoding == "auto" else [asked.encoding]
     refusals = []
-    for encoding, header in dict.fromkeys(tries):
+    for encoding in encodings:
         try:
-            sheet = sheets.read(content, encoding, header)
+            sheet = sheets.read(content, encoding, asked.header)
             return sheet, data.query(sheet, many=True)
         except Refusal as refusal:
             refusals.append(refusal)
@@ -99,6 +95,13 @@ def marking(model: Model, query: Query, answers: Sequence[str], outputs: Array) 
     yield Prose(text)
 
 
+def as_typed(data: Table, query: Query) -> str:
+    """Its first row, for `why` to explain."""
+    cells = zip(data.features, data.decode(query.x[:1])[0], strict=True)
+    known = [(f.name, f.spell(cell)) for f, cell in cells if cell >= 0 or not f.values]
+    return " ".join(f"{name}={text_input.quoted(value)}" for name, value in known)
+
+
 def predict(asked: Files, session: Session, force: bool) -> Reply:
     model, data = asked.model, asked.model.data
     assert isinstance(data, Table)
@@ -113,6 +116,7 @@ def predict(asked: Files, session: Session, force: bool) -> Reply:
     else:
         answers = [classes[index] for index in outputs.argmax(axis=1).tolist()]
         chances = outputs.max(axis=1).tolist()
+    names = {theirs: ours for ours, theirs in data.match(sheet).items()}
     if asked.out:
         added = {f"predicted_{name}": answers}
         if chances:
@@ -122,13 +126,16 @@ def predict(asked: Files, session: Session, force: bool) -> Reply:
                 answers
             )
         with files.replacing(asked.out, force) as draft:
-            spreadsheet.write_sheet(draft, sheet, added)
-    session.focus = model.run.model
+            spreadsheet.write_sheet(draft, sheet, names, added)
+    session.focus, session.asked = model.run.model, (model.run.model, as_typed(data, query))
     yield Prose(f"{model.run.name} predicted {name} for {counted(len(answers), 'row')}.", "bold")
     yield from marking(model, query, answers, outputs)
     if query.remark:
         yield Prose(query.remark)
-    if remarks := sheet.remarks(asked.encoding == "auto")[1:]:
+    remarks = sheet.remarks(asked.encoding == "auto")
+    if any(theirs != ours for theirs, ours in names.items()):
+        remarks.append(f"Took its columns to be, in order: {listed(list(names.values()), 12)}.")
+    if remarks:
         yield Prose(" ".join(remarks), "dim")
     rows = [["row", "predicted", "sure" if chances else "", "true" if any(query.wanted) else ""]]
     for i, (line, wanted) in enumerate(zip(query.names[:PREVIEW], query.wanted, strict=False)):
@@ -139,8 +146,9 @@ def predict(asked: Files, session: Session, force: bool) -> Reply:
         )
     yield Grid(rows)
     if chances and len(answers) > PREVIEW:
-        counts = [f"{answer} {count:,}" for answer, count in Counter(answers).most_common()]
+        counts = [f"{answer} × {count:,}" for answer, count in Counter(answers).most_common()]
         yield Prose(f"In all: {listed(counts)}.")
+    yield Prose(f"`why` explains row {query.names[0]}.", "dim")
     if asked.out:
         yield Prose(f"Wrote {asked.out}: the rows, with {' and '.join(added)}.", "bold")
         yield Facts({"path": str(asked.out)})

@@ -1,11 +1,11 @@
 """`models`, `runs` and `use`."""
 
 import re
+import textwrap
 
 from tutor.conversation.grammar import Command, Line, Slot
 from tutor.conversation.session import Session
 from tutor.conversation.slots import ALL, run_offers, subject_offers, take_run, take_subject
-from tutor.core.formatting import shortened
 from tutor.core.replies import Facts, Grid, Prose, Refusal, Reply, Suggestion
 from tutor.core.run import Run, run_name
 from tutor.insight.scoring import merit_text, score_text
@@ -45,13 +45,14 @@ def runs(session: Session, subject: Subject | None, everything: bool) -> Reply:
         return
     rows = [["run", "right", "held out", "outcome", "options"]]
     for model, number, summary in lab.summaries(only, -1 if everything else LISTED):
+        options = lab.options_of(model).unusual(summary.experiment.options)
         rows.append(
             [
                 run_name(model, number) + (" *" if session.store.in_use(model) == number else ""),
                 merit_text(summary.score.training),
                 merit_text(summary.score.held_out),
                 summary.outcome,
-                shortened(lab.options_of(model).unusual(summary.experiment.options), 32),
+                textwrap.shorten(options, 36, placeholder=" …", break_on_hyphens=False),
             ]
         )
     yield Grid(rows)

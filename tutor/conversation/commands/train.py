@@ -66,9 +66,16 @@ def read_sweep(line: Line) -> Sweep:
 def sweep_offers(line: Line, typing: str) -> Offers:
     subject = line.found["subject"]
     yield from option_offers(subject.options, line, typing)
-    if typing.startswith("from="):
-        runs = (name for name, _ in run_offers(line) if name.rpartition("-")[0] == subject.name)
-        yield from ((f"from={name}", "go on from this run") for name in runs)
+    yield from start_offers(line, typing, subject.name)
+
+
+def start_offers(line: Line, typing: str, model: str = "") -> Offers:
+    runs = run_offers(line) if typing.startswith("from=") else ()
+    return [(f"from={n}", text) for n, text in runs if model in ("", n.rpartition("-")[0])]
+
+
+def first_offers(line: Line, typing: str) -> Offers:
+    return [*subject_offers(line), ("from=last", "go on with a run"), *start_offers(line, typing)]
 
 
 def trained(session: Session, planned: Plan, turn: Turn) -> Generator[Block, None, Run]:
@@ -85,17 +92,16 @@ def report(subject: Subject, model: Model) -> Reply:
 def next_step(subject: Subject, model: Model) -> str:
     """The line to suggest after a run's verdict."""
     run, finding = model.run, model.run.summary.finding
+    if finding.kind in ("stalled", "untuned"):  # The cause is open.
+        return "fix"
     advice = subject.voice.advice(model, finding) or finding.change
     if isinstance(advice, str):
         return advice
+    if run.options.get("from") and finding.kind == "improving" and set(advice) <= {"steps", "lr"}:
+        more = " ".join(f"{name}={value:g}" for name, value in advice.items())
+        return f"train {subject.name} from={run.name} {more}"
     if advice:
         return subject.command(run.options, **advice)
-    if finding.kind == "untuned":
-        rates = ",".join(f"{run.experiment.recipe.rate * times:g}" for times in (0.1, 3, 10, 30))
-        return f"{subject.command(run.options, lr=None)} lr={rates}"
-    if finding.kind == "stalled":
-        first = run.options["seed"] % 1_000_000 + 1
-        return f"{subject.command(run.options, seed=None)} seed={first}..{first + 4}"
     return LOOKS.get(finding.kind, "mistakes {}").format(subject.name)
 
 
@@ -104,12 +110,13 @@ def course_of(run: Run) -> str:
     before, made = run.experiment.recipe.steps_before, int(run.curve[-1, 0])
     start = f" on from {run.options['from']}" if run.options.get("from") else ""
     text = f"{counted(made - before, 'step')}{start} in {run.summary.seconds:.2f} s."
-    if not run.experiment.recipe.patience:
+    if not run.experiment.recipe.patience or run.summary.steps == before:
         return text
     early = (
         "It stopped early, and kept" if made - before < run.experiment.recipe.steps else "It kept"
     )
-    return f"{text} {early} the weights of step {run.summary.steps:,}, the best in validation."
+    step = run.summary.steps - before
+    return f"{text} {early} the weights of step {step:,}, the best in validation."
 
 
 def single(session: Session, planned: Plan) -> Reply:
@@ -193,7 +200,7 @@ TRAIN = Command(
     "train a model, or a table of yours",
     train,
     [
-        Slot("subject", read_subject, subject_offers, path=True),
+        Slot("subject", read_subject, first_offers, path=True),
         Slot("sweep", read_sweep, sweep_offers, greedy=True),
     ],
     (

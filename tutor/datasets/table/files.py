@@ -5,6 +5,7 @@ import io
 import warnings
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from tutor.core import text_input
 from tutor.core.replies import Refusal
@@ -18,6 +19,14 @@ def refuse_beyond(count: int, most: int, what: str) -> None:
         raise Refusal(f"The table has {count:,} {what}; the limit is {most:,}. Use a part of it.")
 
 
+def as_shown(cell: Any) -> str:
+    """A share that the sheet shows as 5% is stored as 0.05."""
+    if isinstance(cell.value, int | float) and cell.number_format.endswith("%"):
+        return f"{100 * cell.value:.12g}%"
+    text = "" if cell.value is None else " ".join(str(cell.value).split())
+    return text.removesuffix(" 00:00:00") if cell.value and cell.is_date else text
+
+
 def first_sheet(content: bytes) -> bytes:
     """As CSV, with each of the sheet's rows on the line of the same number."""
     import openpyxl  # It takes longer to import than most replies take.
@@ -28,10 +37,7 @@ def first_sheet(content: bytes) -> bytes:
     text = io.StringIO()
     for sheet in openpyxl.load_workbook(io.BytesIO(content), True, data_only=True).worksheets:
         sheet.reset_dimensions()  # Some programs state the sheet's size wrongly.
-        rows = [
-            [" ".join(str(cell).split()) if cell is not None else "" for cell in row[:1000]]
-            for row in sheet.iter_rows(values_only=True)
-        ]
+        rows = [list(map(as_shown, row[:1000])) for row in sheet.iter_rows()]
         if width := max((i for row in rows for i, cell in enumerate(row, 1) if cell), default=0):
             refuse_beyond(width * len(rows), MOST_BYTES, "cells")
             csv.writer(text).writerows((row + [""] * width)[:width] for row in rows)

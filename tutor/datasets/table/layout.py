@@ -21,6 +21,7 @@ ENCODINGS = [
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 HEAD = 100_000  # The characters, and
 FIRST_ROWS = 200  # the rows, that show the layout.
+YEAR = re.compile(r"(1[89]|20)\d\d")
 Row = tuple[int, list[str]]  # Its line in the file, and its cells.
 
 
@@ -103,9 +104,13 @@ def find_separator(head: Sequence[str]) -> tuple[str, int]:
 def names_columns(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether the top row is a header, and not the first of the data."""
     numbered = [int(cell) for cell in top if cell.isdecimal() and len(cell) < 9]
-    years = len(numbered) == 2 and all(1900 < number < 2100 for number in numbered)
-    if {b - a for a, b in pairwise(numbered)} == {1} and (len(numbered) > 2 or years):
-        return sum(map(looks_numeric, top)) == len(numbered)
+    steps = {b - a for a, b in pairwise(numbered)}
+    counts_up = len(numbered) > 2 and steps == {1}  # As pandas numbers its columns.
+    under = [c for row in below for c, cell in zip(row, top, strict=False) if cell.isdecimal()]
+    years = all(map(YEAR.fullmatch, map(str, numbered))) and min(steps, default=1) > 0
+    years = years and sum(bool(YEAR.fullmatch(cell.strip())) for cell in under) < len(under) / 2
+    if (counts_up or years) and sum(map(looks_numeric, top)) == len(numbered):
+        return True
     like_data = False
     for cell, column in zip(top, zip(*below, strict=False), strict=False):
         known = [each for each in column if not is_gap(each)]
@@ -128,7 +133,8 @@ def find_layout(head: Sequence[str], header: str) -> Layout:
     def is_title(index: int) -> bool:
         """A title fills few cells. In a narrow table, it has a width of its own above a header."""
         cells, following = rows[index][1], rows[index + 1][1]
-        if len(cells) == width and filled[index] > max(2, width / 2):
+        but_the_index = not cells[0].strip() and filled[index] == width - 1
+        if len(cells) == width and (filled[index] > max(2, width / 2) or but_the_index):
             return False
         header_follows = len(following) == width and not any(map(looks_numeric, following))
         odd_one = len(cells) != width and header_follows and filled[index] < filled[index + 1]

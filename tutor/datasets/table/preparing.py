@@ -13,6 +13,8 @@ from tutor.datasets.dataset import one_hot
 from tutor.datasets.splits import FEWEST_TO_SPLIT, first_copies
 from tutor.datasets.table import features as columns
 from tutor.datasets.table.features import MOST_CATEGORIES, Feature, are_whole
+from tutor.datasets.table.files import WORKBOOKS
+from tutor.datasets.table.layout import SEPARATORS
 from tutor.datasets.table.sheet import Sheet
 from tutor.datasets.table.table import Load, Table, held_out_rows, sheet_of
 
@@ -106,6 +108,13 @@ def choose_split(used: Sequence[Column], first: Array, remarks: list[str]) -> st
     return "copies" if copies else "rows"
 
 
+def reading_remarks(sheet: Sheet, path: str, options: Options) -> list[str]:
+    how = f", parted by {SEPARATORS[sheet.layout.separator]}"
+    how = " of the first sheet" if path.lower().endswith(WORKBOOKS) else how
+    decided = sheet.remarks(guessed_encoding=options["encoding"] == "auto")
+    return [f"Read {counted(len(sheet.lines), 'row')}{how}.", *decided]
+
+
 def split_remarks(target: Column, held_out: Array) -> list[str]:
     if not held_out.any():
         return ["Nothing is held out: the rows are too few, so it trains on all of them."]
@@ -144,7 +153,7 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
         )
         raise Refusal(f"Which column should it predict? Add `target=` with one of: {names}.")
     remarks, chosen = (
-        sheet.remarks(options["encoding"] == "auto"),
+        reading_remarks(sheet, path, options),
         list(dict.fromkeys(map(sheet.find, options["features"]))),
     )
     target = target_column(sheet, sheet.find(options["target"]), options["task"], remarks)

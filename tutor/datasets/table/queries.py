@@ -62,31 +62,35 @@ def read_values(
     return cells, [name for name in given if name not in names]
 
 
-def columns_for(
-    sheet: Sheet, columns: Sequence[str], features: Sequence[Feature], predicted: Feature
-) -> list[str]:
-    """The sheet's column for each feature, and last the target's, or "" if it has none."""
+def matches(
+    sheet: Sheet, columns: Sequence[str], features: Sequence[Feature], target: str
+) -> list[dict[str, str]]:
+    """The ways in which the table's columns can be found in a sheet: its name for each."""
     names = [feature.name for feature in features]
-    known = dict(zip(sheet.names, sheet.names, strict=True))
-    if not sheet.layout.header_line and sheet.names != list(columns):
-        # Without names, only the order can tell: the table's, with or without its target.
-        orders = [columns, [name for name in columns if name != predicted.name], names]
-        order = next((each for each in orders if len(each) == len(sheet.layout.headings)), None)
-        if order is None:
-            raise Refusal(
-                f"This file has {counted(len(sheet.names), 'column')} and no header. Name them in "
-                f"a first row; it needs {listed(names)}."
-            )
-        known = {order[sheet.places[name]]: name for name in sheet.names}
-    if missing := [name for name in names if name not in known]:
-        spare = [name for name in sheet.names if name not in columns]
-        guess = text_input.closest(missing[0], spare)
+    named = bool(sheet.layout.header_line) or sheet.names == list(columns)
+    missing = [name for name in names if name not in sheet.names]
+    if named and not missing:
+        return [{name: name for name in sheet.names}]
+    if named and not all(re.fullmatch(r"column_\d+", name) for name in columns):
+        guess = text_input.closest(missing[0], [n for n in sheet.names if n not in columns])
+        fix = "Add it, or train without it by `features=`."
+        fix = f"Is it the one named {guess}? Rename that." if guess else fix
+        raise Refusal(f"This file has no column {listed(missing)}. {fix}")
+    # Only the order can tell: all the table's columns or just the features, with the target or not.
+    used = [name for name in columns if name in (*names, target)]
+    orders = [
+        columns,
+        used,
+        *([name for name in each if name != target] for each in (columns, used)),
+    ]
+    fitting = [order for order in orders if len(order) == len(sheet.layout.headings)]
+    found = [{order[place]: name for name, place in sheet.places.items()} for order in fitting]
+    if not (found := [each for each in found if set(names) <= set(each)]):
         raise Refusal(
-            f"This file has no column {listed(missing)}. "
-            + (f"Is it the one named {guess}? Rename that." if guess else "Add it, even if empty, ")
-            + ("" if guess else "or train without it by `features=`.")
+            f"This file's {counted(len(sheet.names), 'column')} can't be matched to the table's. "
+            f"Name them in a first row; it needs {listed(names)}."
         )
-    return [known.get(name, "") for name in (*names, predicted.name)]
+    return found
 
 
 def cautions(features: Sequence[Feature], cells: Array, unseen: Mapping[str, Sequence[str]]) -> str:
@@ -107,7 +111,7 @@ def cautions(features: Sequence[Feature], cells: Array, unseen: Mapping[str, Seq
     for name, texts in unseen.items():
         values = listed([f"'{text[:30]}'" for text in dict.fromkeys(texts)], 4)
         rows = f" ({counted(len(texts), 'row')})" if len(cells) > 1 else ""
-        remarks.append(f"Never seen in training, so it counts as no value: {name} {values}{rows}.")
+        remarks.append(f"Never seen in training: {name} {values}{rows}.")
     if far.any():
         remarks.append(f"Far outside the training data, so don't trust this: {named(far)}.")
     return " ".join(remarks)

@@ -105,16 +105,12 @@ class Sheet:
         places |= {"first": self.names[0], "last": self.names[-1]}
         if word in self.names or word in places:
             return word if word in self.names else places[word]
-        raise Refusal(text_input.unknown("column", word, self.names))
+        advice = "" if self.layout.header_line else " If row 1 names them, add `header=on`."
+        raise Refusal(text_input.unknown("column", word, self.names) + advice)
 
     def cells(self, name: str, most: int = -1) -> list[str]:
         cells = self._texts[name].split(BETWEEN, most)
         return cells if most < 0 else cells[:most]
-
-    def rows(self) -> list[Sequence[str]]:
-        """The header and the rows, as the file has them."""
-        header = [self.headings[name] if self.layout.header_line else name for name in self.names]
-        return [header, *zip(*map(self.cells, self.names), strict=True)]
 
     @cached_property
     def marks(self) -> set[str]:
@@ -141,9 +137,8 @@ class Sheet:
         return as_words(cells, keep_na=code and not self.writes_gaps_as_na)
 
     def remarks(self, guessed_encoding: bool) -> list[str]:
-        """What was decided in reading it."""
-        layout, rows = self.layout, counted(len(self.lines), "row")
-        remarks = [f"Read {rows}, parted by {SEPARATORS[layout.separator]}."]
+        """What was decided in reading it, beyond the separator."""
+        layout, remarks = self.layout, []
         text = BETWEEN.join([*self.headings.values(), *self._texts.values()])
         odd = None if text.isascii() else re.search("[^\x1f]{0,12}[^\0-\x7f][^\x1f]{0,12}", text)
         if odd and guessed_encoding and not codecs.lookup(self.encoding).name.startswith("utf"):

@@ -14,13 +14,13 @@ from tutor.core.formatting import listed
 from tutor.core.replies import Refusal
 from tutor.core.run import Array
 from tutor.core.targets import Classes, Number, Target
-from tutor.datasets.dataset import Arrays, Dataset, Examples, Query, one_hot, spread
-from tutor.datasets.splits import a_fifth, first_copies
+from tutor.datasets.dataset import Arrays, Dataset, Query, one_hot, spread
+from tutor.datasets.splits import Examples, a_fifth, first_copies
 from tutor.datasets.table import sheet as sheets
 from tutor.datasets.table.features import Feature
-from tutor.datasets.table.queries import cautions, columns_for, read_values
+from tutor.datasets.table.queries import cautions, matches, read_values
 from tutor.datasets.table.sheet import Sheet
-from tutor.datasets.table.words import look_up
+from tutor.datasets.table.words import look_up, spelling
 
 Load = Callable[[str], bytes]  # Gives the stored file that has this digest.
 _last_read: dict[tuple[str, str, str], Sheet] = {}
@@ -115,9 +115,6 @@ class Table(Dataset):
     def groups(self, examples: Examples) -> Mapping[str, Sequence[str]]:
         return {self.predicted.name: [self.predicted.values[i] for i in examples.y.argmax(axis=1)]}
 
-    def as_table(self) -> Sequence[Sequence[str]]:
-        return self.sheet.rows()
-
     def notes(self) -> Mapping[str, Any]:
         """An example to ask, and some rows in the two columns that tell most about the target."""
         x, y, held_out, _ = self.examples
@@ -139,9 +136,24 @@ class Table(Dataset):
             "distinct_held_out": len(set(first_copies(x[held_out])) if copies else x[held_out]),
         }
 
+    def match(self, sheet: Sheet) -> dict[str, str]:
+        """The sheet's name for each column. Of several ways, the one with the likeliest values."""
+        ways = matches(sheet, self.columns, self.features, self.predicted.name)
+
+        def strangeness(way: dict[str, str]) -> float:
+            try:
+                cells = np.column_stack([f.read(sheet, way[f.name]) for f in self.features])
+            except Refusal:
+                return np.inf
+            unseen = (cells < 0) & [bool(feature.values) for feature in self.features]
+            return float(abs(self.encode(cells)).sum() + 10 * unseen.sum())
+
+        return min(ways, key=strangeness) if len(ways) > 1 else ways[0]
+
     def query(self, sheet: Sheet, rows: slice = slice(None), many: bool = False) -> Query:
         """Some rows of any sheet that has the columns, in any order."""
-        *columns, answers = columns_for(sheet, self.columns, self.features, self.predicted)
+        found = self.match(sheet)
+        columns, answers = [found[f.name] for f in self.features], found.get(self.predicted.name)
         pairs = list(zip(self.features, columns, strict=True))
         cells = np.column_stack([feature.read(sheet, column) for feature, column in pairs])[rows]
         lines = sheet.lines[rows]
@@ -150,7 +162,9 @@ class Table(Dataset):
             texts = sheet.cells(answers)[rows]
             for row, index in enumerate(look_up(texts, self.predicted.values).tolist()):
                 if not math.isnan(index):  # A class that it never saw is one that it gets wrong.
-                    wanted[row] = self.predicted.spell(index) if index >= 0 else texts[row].strip()
+                    wanted[row] = (
+                        self.predicted.spell(index) if index >= 0 else spelling(texts[row])
+                    )
         elif answers:
             values = self.predicted.read(sheet, answers)[rows].tolist()
             wanted = [None if math.isnan(value) else f"{value:.12g}" for value in values]
@@ -159,6 +173,9 @@ class Table(Dataset):
             for (f, c), column in zip(pairs, cells.T, strict=True)
             if f.values and (column < 0).any()
         }
+        classes = {None, *self.predicted.values}
+        if self.predicted.values and (new := [name for name in wanted if name not in classes]):
+            unseen[self.predicted.name] = list(map(str, new))
         remark = cautions(self.features, cells, unseen)
         return Query(self.encode(cells), lines, wanted, f"{self.predicted.name}: ", remark, many)
 

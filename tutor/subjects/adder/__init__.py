@@ -5,7 +5,7 @@ import re
 from tutor.core.experiment import Network, Options, Recipe
 from tutor.core.options import choice, whole
 from tutor.core.replies import Grid, Prose, Reply
-from tutor.core.run import Array
+from tutor.core.run import Array, Finding
 from tutor.datasets import sums
 from tutor.datasets.characters import decode
 from tutor.datasets.dataset import Query
@@ -69,6 +69,13 @@ def why(model: Model, query: Query) -> Reply:
     yield sequences.legend(model.run)
 
 
+def advice(model: Model, finding: Finding) -> str | Options | None:
+    options = model.run.options
+    if finding.kind == "stalled" and options["pad"] == "off" and options["recipe"] == "fast":
+        return {"pad": "on"}
+    return "ask 57+8=" if finding.kind == "solved" else None
+
+
 SUBJECTS = (
     Subject(
         name="adder",
@@ -82,7 +89,7 @@ SUBJECTS = (
             explain,
             why,
             glimpse=sequences.guesses,
-            advice=lambda model, finding: "ask 57+8=" if finding.kind == "solved" else None,
+            advice=advice,
         ),
         rank=40,
         recognises=recognises,

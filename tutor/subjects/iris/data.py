@@ -12,8 +12,9 @@ import numpy as np
 from tutor.core.replies import Refusal
 from tutor.core.run import Array
 from tutor.core.targets import Classes, Target, YesOrNo
-from tutor.datasets.dataset import Arrays, Examples, OutOfReach, Query
+from tutor.datasets.dataset import Arrays, OutOfReach, Query
 from tutor.datasets.points import Points
+from tutor.datasets.splits import Examples
 
 SPECIES = ("setosa", "versicolor", "virginica")
 

@@ -60,8 +60,6 @@ def advice(model: Model, finding: Finding) -> str | Options | None:
     options = model.run.options
     if finding.kind == "memorised" and not options["l2"]:
         return {"l2": 0.01}
-    if finding.kind == "stalled" and sum(options["hidden"]) < 32:
-        return {"hidden": [16, 16]}
     if finding.kind == "levelled" and options["noise"]:
         return "show playground data"
     return "show playground units" if finding.kind == "solved" and options["hidden"] else None

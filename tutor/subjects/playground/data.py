@@ -7,8 +7,9 @@ import numpy as np
 
 from tutor.core.run import Array
 from tutor.core.targets import Number, Target, YesOrNo
-from tutor.datasets.dataset import Arrays, Examples, hold_out
+from tutor.datasets.dataset import Arrays, hold_out
 from tutor.datasets.points import Points
+from tutor.datasets.splits import Examples
 
 HEIGHTS = ("plane", "bumps")
 TOLERANCE = 0.15  # A height this near the wanted one counts as right.

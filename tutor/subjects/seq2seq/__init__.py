@@ -106,7 +106,7 @@ def advice(model: Model, finding: Finding) -> str | Options | None:
     for trick in ("reverse", "pad"):
         if model.run.options[trick] == "off" and finding.kind in ("stalled", "improving"):
             return {trick: "on"}
-    return "mistakes seq2seq" if finding.kind == "stalled" else None
+    return None
 
 
 SUBJECTS = (

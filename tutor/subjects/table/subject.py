@@ -70,7 +70,7 @@ def recipe(table: Table, rows: int, options: Options) -> Recipe:
     """Fits the training to the table."""
     # The usual penalty of ridge and logistic regression, against the summed loss. Of a class it is
     # half as much, but two softmax outputs share what one sigmoid's weights would carry.
-    l2 = (0.5 if len(table.predicted.values) > 2 else 1) / rows
+    l2 = float(f"{(0.5 if len(table.predicted.values) > 2 else 1) / rows:.4g}")
     tuned = Recipe(batch=256, cosine=True, beta_2=0.99, l2=l2, xla_from=6001)
     if table.split == "none":  # So few rows are a truth table, which a penalty would only blur.
         return tuned._replace(rate=0.05, steps=2000, l2=0)

@@ -71,7 +71,7 @@ def why(model: Model, query: Query) -> Reply:
             [shortened(feature.name, 20), *values, signed(pulls[i]), bar(abs(pulls[i]) / largest)]
         )
     if len(rest := order[MOST_LISTED:]):
-        rows.append([f"{len(rest)} others", "", "", signed(pulls[rest].sum()), ""])
+        rows.append([f"{len(rest)} more", "", "", signed(pulls[rest].sum()), ""])
     yield Grid(rows)
     yield Prose("A typical row has each column's median or commonest value.", "dim")
     yield Facts({"columns": {table.features[i].name: float(pulls[i]) for i in order}})
@@ -88,9 +88,7 @@ def show_columns(model: Model) -> Reply:
     yield Prose(f"{run.name}: what shuffling one column of the {which} rows costs {score}.")
     order, rows = np.argsort(-means, kind="stable"), [["column", "costs", "give or take", ""]]
     for i in order[: 2 * MOST_LISTED - 2]:
-        cost, doubt = (
-            f"{100 * v + 0.0:.1f}" if classes else f"{v:.3f}" for v in (means[i], doubts[i])
-        )
+        cost, doubt = (f"{100 * v:z.1f}" if classes else f"{v:z.3f}" for v in (means[i], doubts[i]))
         share = means[i] / (means.max() or 1) if means[i] > 0 else 0
         rows.append(
             [
@@ -123,7 +121,7 @@ def show_data(model: Model) -> Reply:
         return np.asarray(outputs.argmax(axis=1) if classes else outputs[:, 0] > 0, int)
 
     yield Prose(
-        f"{run.name}: {len(sample)} rows by two telling columns. The regions are the model's "
+        f"{run.name}: {len(sample)} rows by two of its columns. The regions are the model's "
         "answers with every other column at a typical value."
     )
     series = [Series(name, *sample[rows, :2].T) for name, rows in groups.items()]
@@ -142,13 +140,13 @@ def report(model: Model) -> Reply:
     sizes, counts = (training + held_out).sum(axis=1), held_out if held_out.any() else training
     if sizes.min() < 0.5 * sizes.mean():
         found = [
-            f"{shortened(classes[i], 20)} {counts[i, i]:,} of {total:,} "
+            f"{shortened(classes[i], 20)}: {counts[i, i]:,} of {total:,} "
             f"({percent(counts[i, i] / total)})"
             for i in np.argsort(sizes, kind="stable")
             if (total := counts[i].sum())
         ]
         more = f"; `show {run.model} confusion` has the rest" if len(found) > MOST_LISTED else ""
-        yield Prose(f"Found of each class, rarest first: {', '.join(found[:MOST_LISTED])}{more}.")
+        yield Prose(f"Found of each class, rarest first. {'; '.join(found[:MOST_LISTED])}{more}.")
 
 
 def advice(model: Model, finding: Finding) -> str | Options | None:
@@ -168,7 +166,7 @@ VOICE = Voice(
     explain,
     why,
     {
-        "data": View("two telling columns, on the model's answers", show_data),
+        "data": View("two columns, on the model's answers", show_data),
         "columns": View("how much each column matters", show_columns),
     },
     report=report,
