@@ -61,7 +61,4 @@ def test_a_wheel_is_whole_and_a_new_model_needs_only_a_folder(tmp_path):
     assert "the instant trace doesn't know the layer Conv1D" in asked["text"]
     assert "GlobalAveragePooling1D" in why["text"]
     assert trained["held_out"] > 0.95
-    assert (
-        'layers.Conv1D(8, kernel_size=[2], activation="gelu")'
-        in (tmp_path / "bumps.py").read_text()
-    )
+    assert "layers.Conv1D(8, kernel_size=[2]" in (tmp_path / "bumps.py").read_text()

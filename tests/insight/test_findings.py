@@ -34,7 +34,11 @@ import pytest
         ("playground data=spiral noise=0.01", "stalled", "can't show why"),
         ("xor hidden=64x64x64x64x64x64", "saturated", "lr=0.005"),
         ("xor init=ones", "alike", "the very same weights"),
-        ("playground patience=1 lr=9 noise=0.4 points=100", "unchanged", "Nothing was learned"),
+        (
+            "playground patience=2 lr=0.3 noise=0.4 points=100 hidden=16x16",
+            "unchanged",
+            "Nothing was learned",
+        ),
         ("xor optimizer=sgd", "untuned", "chosen for adam"),
         ("xor steps=1", "improving", "Try: train xor"),
         ("xor lr=1e-9", "improving", "barely trained"),

@@ -80,7 +80,7 @@ class Plane(NamedTuple):
     field: Callable[[NDArray[Any]], NDArray[Any]]
     regions: Sequence[str] = ()
     small: bool = False
-    rows: int = 0  # If it mustn't have its usual height.
+    height: int = 0  # In rows, if it mustn't have its usual height.
 
 
 class Tiles(NamedTuple):

@@ -76,9 +76,11 @@ def suspects(run: Run, usual: Options, advice: Options) -> Iterator[Options]:
     if len(back) > 1:
         yield {name: value for each in back for name, value in each.items()}
     yield from back
-    if finding.kind == "memorised" or run.score.training.merit > run.score.fair.merit + 0.05:
+    if finding.kind == "memorised":
         yield from calmer_fit(options)
         return
     yield from larger(options)
     yield from ({"lr": float(f"{recipe.rate * times:.3g}")} for times in (0.1, 5))
     yield {"steps": min(3 * recipe.steps, 200_000)}
+    if run.score.training.merit > run.score.fair.merit + 0.05:
+        yield from calmer_fit(options)

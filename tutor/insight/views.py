@@ -173,7 +173,7 @@ def predicted_against_true(model: Model, small: bool = False) -> Plane:
     regions = "too low", "too high"
     labels = ("true value", "guess") if small else ("true", "predicted")
     return Plane(
-        *labels, ends, ends, series, above_the_line, regions, small, rows=6 if small else 0
+        *labels, ends, ends, series, above_the_line, regions, small, height=6 if small else 0
     )
 
 

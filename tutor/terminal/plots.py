@@ -83,7 +83,7 @@ def region(index: int) -> Span:
 
 def plane(block: Plane, width: int) -> list[Line]:
     size = (min(width - MARGIN, 36), 9) if block.small else (min(width - MARGIN, 60), 15)
-    canvas = Canvas(size[0], block.rows or size[1], block.x_range, block.y_range)
+    canvas = Canvas(size[0], block.height or size[1], block.x_range, block.y_range)
     field = np.nan_to_num(block.field(canvas.centres())).reshape(canvas.height, canvas.width)
     if block.regions:
         canvas.cells = [[region(index) for index in row] for row in field.tolist()]
