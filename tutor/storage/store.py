@@ -108,8 +108,8 @@ class Store:
         self._ask("REPLACE INTO in_use VALUES (?, ?)", model, number)
 
     def file(self, digest: str) -> bytes | None:
-        rows = self._ask("SELECT CAST(content AS BLOB) FROM files WHERE digest = ?", digest)
-        return bytes(rows[0][0]) if rows else None
+        rows = self._ask("SELECT content FROM files WHERE digest = ?", digest)
+        return rows[0][0] if rows and isinstance(rows[0][0], bytes) else None
 
     def delete_runs(self, model: str, numbers: Sequence[int]) -> None:
         """Erases them, and any file that no other run needs. The latest one left takes over."""

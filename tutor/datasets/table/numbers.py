@@ -46,7 +46,12 @@ def looks_numeric(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell can only be read with: 1,5 proves a comma, 1,500 proves nothing."""
-    return {marks[0] for cell in cells if len(marks := marks_that_fit(bare(cell))) == 1}
+    proven: set[str] = set()
+    for cell in cells:
+        could_prove = "," in cell or "." not in proven or cell.count(".") > 1
+        if could_prove and len(marks := marks_that_fit(bare(cell))) == 1:
+            proven.update(marks)
+    return proven
 
 
 def without_unit(texts: dict[str, str], sure: bool) -> dict[str, str]:
@@ -81,7 +86,7 @@ def as_numbers(
     """
     if "," not in marks:
         with suppress(ValueError):
-            plain = np.array([cell or "nan" for cell in cells], float)
+            plain = np.array([float(cell or "nan") for cell in cells])
             if not (np.abs(plain) > LARGEST).any():
                 return plain
     counts = Counter(cells)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
@@ -81,7 +82,8 @@ class Sheet:
             body
         ):
             self.total_line, _ = body.pop()
-        self.lines = [line for line, _ in body]
+        # A list would keep its numbers alive among the rows, and with them all the rows' memory.
+        self.lines = array("l", (line for line, _ in body))
         plain = not quoted and all(len(row) == width for _, row in body)
         cells = [row[1] if plain else fitted(row, layout) for row in body]
         self._texts: dict[str, str] = {}

@@ -75,7 +75,7 @@ def recipe(table: Table, rows: int, options: Options) -> Recipe:
     if table.split == "none":  # So few rows are a truth table, which a penalty would only blur.
         return tuned._replace(rate=0.05, steps=2000, l2=0)
     if not options["hidden"]:  # One layer has one best fit, and more steps only get nearer to it.
-        return tuned._replace(rate=0.05, steps=min(max(2000, rows // 4), 20_000))
+        return tuned._replace(rate=0.05, steps=min(max(2000, rows // 7), 6000))
     # Hidden layers can memorise a small table, so they get fewer steps; wide ones, smaller too.
     rate = 0.01 if sum(options["hidden"]) <= 32 else 0.003
     return tuned._replace(rate=rate, steps=min(max(400, rows // 4), 20_000))
