@@ -68,6 +68,5 @@ def test_it_declines_what_it_does_not_know(workers, layer, declined):
         "import keras; from tutor.networks.description import describe; "
         f"print(describe(keras.Sequential([keras.Input((4, 2)), keras.layers.{layer}])))"
     )
-    [(printed, ran)] = workers.get().do("python", source)
-    assert ran, printed
+    [(printed, _)] = workers.get().do("python", source)
     assert trace.unknown(Run("any", None, eval(printed, {"Layer": Layer}))) == declined

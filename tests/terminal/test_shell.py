@@ -125,11 +125,14 @@ def test_deleting_a_run_asks_first(shell):
     assert shell.text.index("Nothing was erased") < shell.text.index("Erased 1 run (and-1)")
 
 
-def test_python_survives_an_endless_loop(shell):
+def test_python_completes_prints_as_it_goes_and_survives_an_endless_loop(shell):
     shell.enters("python adder")
+    shell.child.send("model.count_p\t")
+    shell.shows("model.count_params()")
+    shell.enters("")
+    assert "5526" in shell.text
     shell.child.send("print('sta' + 'rted'); all(iter(lambda: 1, 0))\r")
-    shell.until(lambda: "| Keras" not in shell.text)
-    time.sleep(0.3)
+    shell.shows("started")
     shell.child.sendintr()
     shell.shows("Stopped")
     shell.enters("exit()")

@@ -1,10 +1,12 @@
 """One engine for three ways in: the shell, one line and a pipe."""
 
+from contextlib import suppress
+
 from tutor.conversation import dispatch, registry
 from tutor.conversation.grammar import Completions, complete_arguments
 from tutor.conversation.place import Place
 from tutor.conversation.session import Session
-from tutor.core.replies import Reply
+from tutor.core.replies import Refusal, Reply
 from tutor.subjects import catalog
 from tutor.training.worker import Workers
 
@@ -15,6 +17,15 @@ class Engine:
 
     def respond(self, line: str) -> Reply:
         return dispatch.respond(self.session, line)
+
+    def complete_python(self, word: str) -> list[str]:
+        """The names at the Python prompt that start so, as in `model.la`."""
+        with suppress(Refusal):
+            if (worker := self.session.python) and worker.idle:
+                return [
+                    name for names in worker.do("complete", word, patience=0.5) for name in names
+                ]
+        return []
 
     def complete(self, text: str) -> Completions:
         name, space, rest = text.partition(" ")

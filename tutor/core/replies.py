@@ -25,6 +25,12 @@ class Code(NamedTuple):
     language: str = "python"
 
 
+class Output(NamedTuple):
+    """What the learner's own code printed."""
+
+    text: str
+
+
 class Table(NamedTuple):
     """Rows whose cells may wrap. An empty header is left out."""
 
@@ -97,7 +103,7 @@ class Beside(NamedTuple):
 class Progress(NamedTuple):
     """Shown live until the next block replaces it. `detail` is called only if it is shown."""
 
-    share: float
+    share: float  # NaN for no bar.
     text: str
     detail: Callable[[], Sequence[Block]] = tuple
 
@@ -122,7 +128,18 @@ class Facts(NamedTuple):
 
 Plot = Curves | Plane | Tiles
 Block = (
-    Prose | Markdown | Code | Table | Grid | Plot | Beside | Progress | Suggestion | Problem | Facts
+    Prose
+    | Markdown
+    | Code
+    | Output
+    | Table
+    | Grid
+    | Plot
+    | Beside
+    | Progress
+    | Suggestion
+    | Problem
+    | Facts
 )
 Reply = Iterator[Block]
 

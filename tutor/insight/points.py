@@ -112,7 +112,7 @@ def voice(
     def explain(model: Model, query: Query, outputs: Array) -> Reply:
         yield Prose(f"{last_move(model, query.x)} `why` shows the working.")
 
-    def why(model: Model, query: Query) -> Reply:
+    def why(model: Model, query: Query, outputs: Array) -> Reply:
         yield from working(model, query)
         yield Prose(last_move(model, query.x))
 

@@ -12,6 +12,7 @@ from tutor.core.run import Array, Layer, Run
 from tutor.training.plan import split_inputs
 
 Values = dict[str, Array]
+HALF = np.array(0.5, np.float32)  # NumPy takes longer over a plain 0.5 than over the sum itself.
 RECURRENT = ("units", "activation", "use_bias", "return_sequences")
 # The layers that it knows, each with the settings that it follows.
 KNOWN = {
@@ -33,7 +34,7 @@ TRAINING_ONLY = ("_initializer", "_regularizer", "_constraint", "dropout", "seed
 
 def sigmoid(t: Array) -> Array:
     # Equal to 1 / (1 + e^-t), but never overflows.
-    return 0.5 + 0.5 * np.tanh(0.5 * t)
+    return HALF + HALF * np.tanh(HALF * t)
 
 
 def softmax(t: Array) -> Array:
@@ -78,8 +79,14 @@ def lstm_cell(bend: Callable[[Array], Array], given: Array, kept: Array, last: V
     input_gate, forget_gate = opened[:, :units], opened[:, units : 2 * units]
     candidate, output_gate = bend(sums[:, 2 * units : 3 * units]), opened[:, 3 * units :]
     cell = forget_gate * last["cell"] + input_gate * candidate
-    gates = {"input_gate": input_gate, "forget_gate": forget_gate, "output_gate": output_gate}
-    return {**gates, "candidate": candidate, "cell": cell, "output": output_gate * bend(cell)}
+    return {
+        "input_gate": input_gate,
+        "forget_gate": forget_gate,
+        "output_gate": output_gate,
+        "candidate": candidate,
+        "cell": cell,
+        "output": output_gate * bend(cell),
+    }
 
 
 def gru_cell(bend: Callable[[Array], Array], given: Array, kept: Array, last: Values) -> Values:
@@ -104,13 +111,15 @@ def recurrent(
     cell, bend = CELLS[layer.kind], ACTIVATIONS[layer.activation]
     bias, loop_bias = bias if np.ndim(bias) == 2 else (bias, None)  # A GRU has two.
     nothing = np.zeros((len(x), len(loop)), np.float32)
-    state, steps = {"output": nothing, "cell": nothing}, []
+    state, steps = {"output": nothing, "cell": nothing}, list[Any]()
     for given in x.swapaxes(0, 1) @ kernel + bias:
         kept = state["output"] @ loop
         state = cell(bend, given, kept if loop_bias is None else kept + loop_bias, state)
-        steps.append(state if record else {"output": state["output"]})
+        steps.append(state if record else state["output"])
+    if not record:
+        return {"output": np.array(steps).swapaxes(0, 1) if len(layer.shape) > 1 else steps[-1]}
     # Each as (example, position, unit).
-    values = {name: np.array([step[name] for step in steps]).swapaxes(0, 1) for name in steps[0]}
+    values = {name: np.array([step[name] for step in steps]).swapaxes(0, 1) for name in state}
     values["memory"] = values.get("cell", values["output"])
     return values if len(layer.shape) > 1 else {**values, "output": state["output"]}
 

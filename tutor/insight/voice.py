@@ -23,11 +23,11 @@ def layer_kinds(run: Run) -> str:
     return " → ".join(layer.kind for layer in run.layers if layer.arrays)
 
 
-def each_layer(model: Model, query: Query) -> Reply:
+def each_layer(model: Model, query: Query, outputs: Array) -> Reply:
     rows = [["layer", "kind", "its first outputs"]]
     for layer, values in zip(model.run.layers, model.walk(query.x).values(), strict=True):
-        outputs = " ".join(decimal(value, 2) for value in values["output"][0].ravel()[:8])
-        rows.append([layer.name, layer.kind.removesuffix("Layer"), outputs])
+        first = " ".join(decimal(value, 2) for value in values["output"][0].ravel()[:8])
+        rows.append([layer.name, layer.kind.removesuffix("Layer"), first])
     yield Grid(rows)
 
 
@@ -42,7 +42,7 @@ def nothing(model: Model) -> Reply:
 class Voice(NamedTuple):
     describe: Callable[[Run], str] = layer_kinds  # The network, in a few words.
     explain: Callable[[Model, Query, Array], Reply] = point_to_why  # Below an answer.
-    why: Callable[[Model, Query], Reply] = each_layer
+    why: Callable[[Model, Query, Array], Reply] = each_layer
     views: Mapping[str, View] = {}  # Beyond, or instead of, those that every model has.
     glimpse: Callable[[Model], Reply] = nothing  # While it trains.
     report: Callable[[Model], Reply] | None = None  # Once it has, if not another glimpse.

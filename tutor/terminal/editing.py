@@ -52,6 +52,11 @@ class Desk:
         return self.in_python or bool(task and task.kind == "code" and starts_code(text))
 
 
+def name_at_end(text: str) -> str:
+    found = re.search(r"(?<![\w.])[^\W\d][\w.]*\Z", text[-200:])
+    return found[0] if found else ""
+
+
 def next_indent(line: str) -> str:
     depth = len(line) - len(line.lstrip())
     if re.match(r"\s*(return|break|continue|pass|raise)\b", line):
@@ -82,6 +87,9 @@ class LineCompleter(Completer):
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         text, engine = document.text_before_cursor.lstrip(), self.desk.engine_when_loaded()
+        if self.desk.in_python and (word := name_at_end(text)):
+            for name in engine.complete_python(word):
+                yield Completion(name, -len(word), printable(name.rpartition(".")[2]))
         if len(text) > LONGEST_STYLED or "\0" in text or self.desk.is_code(text):
             return
         (offers, path), last = engine.complete(text), text.rpartition(" ")[2]
@@ -133,7 +141,11 @@ def key_bindings(desk: Desk, suggestion: Callable[[], str], text: Callable[[], s
 
     @keys.add("tab", filter=editing & ~has_completions)
     def indent(event: KeyPressEvent) -> None:
-        event.current_buffer.insert_text("    ")
+        buffer = event.current_buffer
+        if desk.in_python and name_at_end(buffer.document.text_before_cursor):
+            buffer.start_completion(insert_common_part=True)
+        else:
+            buffer.insert_text("    ")
 
     @keys.add("backspace", filter=editing)
     def dedent(event: KeyPressEvent) -> None:

@@ -1,5 +1,6 @@
 """Blocks as lines of text. The blocks of an `ask` need no slow import, and no slow layout."""
 
+import math
 import re
 import textwrap
 from functools import lru_cache
@@ -107,6 +108,8 @@ def beside(block: Beside, page: Page) -> list[Line]:
 
 
 def progress(block: replies.Progress, page: Page) -> list[Line]:
+    if math.isnan(block.share):
+        return [[("", printable(block.text)[: page.width])]]
     size = min(24, page.width // 4)
     done = round(block.share * size)
     text = printable(block.text)[: page.width - size - 1]
@@ -118,6 +121,8 @@ def spans_of(block: Block, page: Page) -> list[Line]:
     match block:
         case replies.Prose(text, style):
             return prose(text, style, page)
+        case replies.Output(text):
+            return [[("", line)] for line in printable(text).split("\n")]
         case Grid():
             return grid(block, page)
         case replies.Problem(text):
@@ -165,7 +170,7 @@ def needs_gap(previous: Block | None, block: Block) -> bool:
         return False
     if isinstance(previous, replies.Prose) and previous.style == "title":
         return False
-    sentences = replies.Prose | replies.Suggestion | replies.Problem
+    sentences = replies.Prose | replies.Suggestion | replies.Problem | replies.Output
     return not (isinstance(previous, sentences) and isinstance(block, sentences))
 
 

@@ -8,7 +8,7 @@ import sys
 import time
 from typing import Any, TextIO
 
-from tutor.core.replies import Block, Facts, Problem, Progress, Prose, Reply
+from tutor.core.replies import Block, Facts, Output, Problem, Progress, Prose, Reply
 from tutor.terminal.rendering import Page, after, render
 from tutor.terminal.text import in_ascii, printable
 
@@ -89,6 +89,8 @@ class Screen:
                     succeeded &= not isinstance(block, Problem)
                     self.erase_frame()
                     self.write(after(previous, block, self.page))
+                    if isinstance(block, Output):  # More may be long in coming.
+                        self.stream.flush()
                     previous = block
         finally:
             self.erase_frame()

@@ -25,11 +25,12 @@ ASCII = str.maketrans(
 )
 
 
-def printable(text: str) -> str:
-    def escaped(match: re.Match[str]) -> str:
-        return "    " if match[0] == "\t" else match[0].encode("unicode_escape").decode()
+def escaped(match: re.Match[str]) -> str:
+    return "    " if match[0] == "\t" else match[0].encode("unicode_escape").decode()
 
-    return UNPRINTABLE.sub(escaped, text)
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else UNPRINTABLE.sub(escaped, text)
 
 
 def in_ascii(text: str) -> str:

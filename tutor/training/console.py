@@ -2,41 +2,86 @@
 
 import ast
 import io
-import re
+import rlcompleter
+import time
 import traceback
+from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
+from itertools import count, takewhile
 from typing import Any
 
+from tutor.training.errors import STYLING, in_plain_words
+from tutor.training.plan import Printed, Raised
+
 MOST_OUTPUT = 20_000
-STYLING = re.compile(r"\x1b\[[\d;]*m|\x08")  # Keras colours and redraws its progress bars.
+REDRAW_SECONDS = 0.05
 
 
-class Output(io.StringIO):
-    """Stops growing at a limit, so that printing in an endless loop can't fill the memory."""
+class Relay(io.TextIOBase):
+    """Passes on each line as it is printed, up to a limit: a loop may print for ever."""
+
+    def __init__(self, send: Callable[[Printed], object]) -> None:
+        self.send, self.line, self.room, self.drawn = send, "", MOST_OUTPUT, 0.0
 
     def write(self, text: str) -> int:
-        length, text = len(text), STYLING.sub("", text)
-        room = MOST_OUTPUT - self.tell()
-        if room > 0:
-            super().write(text if len(text) < room else text[:room] + "\n… (output cut)")
-        return length
+        if self.room > 0:
+            # Keras colours its progress bars, and redraws them from the start of the line.
+            written = self.line + STYLING.sub("", text).replace("\b", "")
+            redrawn = (
+                line.rpartition("\r")[2] for line in written.replace("\r\n", "\n").split("\n")
+            )
+            lines, ended, self.line = "\n".join(redrawn).rpartition("\n")
+            if len(lines) + len(self.line) >= self.room:
+                cut = (lines + ended + self.line)[: self.room]
+                self.room, self.line = 0, ""
+                self.send(Printed(f"{cut}\n… (output cut)"))
+            elif ended:
+                self.room -= len(lines) + 1
+                self.send(Printed(lines))
+        return len(text)
 
-    def getvalue(self) -> str:
-        return re.sub(r"(?m)^.*\r", "", super().getvalue())
+    def flush(self) -> None:
+        if self.line and time.monotonic() - self.drawn > REDRAW_SECONDS:
+            self.drawn = time.monotonic()
+            self.send(Printed(self.line, whole=False))
+
+    def finish(self) -> None:
+        """What a thread of the learner's prints later has no statement to belong to."""
+        if self.line:
+            self.send(Printed(self.line))
+        self.room, self.line = 0, ""
 
 
 class Console:
     def __init__(self, **names: Any) -> None:
         self.names = {"__name__": "__main__", **names}
+        self.sources: dict[str, list[str]] = {}
 
-    def run(self, source: str) -> tuple[str, bool]:
-        """What the code printed, and whether it ran without an error."""
-        output = Output()
+    def their_line(self, error: BaseException, latest: str) -> str:
+        """The innermost line of the learner's own, unless it is the only one that they typed."""
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(f.filename, f.lineno) for f in frames if f.filename in self.sources]
+        if isinstance(error, SyntaxError) and error.filename == latest:
+            places = [(latest, error.lineno)]
+        name, number = places[-1] if places else (latest, None)
+        lines = self.sources[name]
+        if not number or number > len(lines) or (name == latest and len(lines) == 1):
+            return ""
+        return lines[number - 1].strip()
+
+    def run(self, source: str, send: Callable[[Printed], object]) -> Raised | None:
+        name, relay = f"<python {len(self.sources) + 1}>", Relay(send)
+        self.sources[name] = source.strip("\n").split("\n")
         try:
-            with redirect_stdout(output), redirect_stderr(output):
-                code = ast.Interactive(ast.parse(source, "<python>").body)
-                exec(compile(code, "<python>", "single"), self.names)
+            with redirect_stdout(relay), redirect_stderr(relay):
+                code = ast.Interactive(ast.parse(source.strip("\n"), name).body)
+                exec(compile(code, name, "single"), self.names)
         except BaseException as error:
-            message = "".join(traceback.format_exception_only(error))
-            return output.getvalue() + message[:MOST_OUTPUT], False
-        return output.getvalue(), True
+            return Raised(self.their_line(error, name), in_plain_words(error))
+        finally:
+            relay.finish()
+        return None
+
+    def complete(self, word: str) -> list[str]:
+        completer = rlcompleter.Completer(self.names)
+        return [*takewhile(bool, (completer.complete(word, n) or "" for n in count()))]

@@ -1,6 +1,6 @@
 """What the worker can be asked to do. Each job yields its messages to the tutor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -15,7 +15,7 @@ from tutor.networks.description import describe
 from tutor.training import loop
 from tutor.training.console import Console
 from tutor.training.graphs import Graphs, feed
-from tutor.training.plan import Built, Rows, Training
+from tutor.training.plan import Built, Raised, Rows, Training
 
 KEPT_NETWORKS = 12
 
@@ -31,7 +31,9 @@ def first_use() -> None:
 
 
 class Jobs:
-    def __init__(self) -> None:
+    def __init__(self, send: Callable[[Any], None]) -> None:
+        """`send` is for a job's messages that can't wait to be yielded."""
+        self.send = send
         self.networks: dict[str, Graphs] = {}
         self.console = Console()
 
@@ -85,5 +87,9 @@ class Jobs:
         self.console = Console(np=np, keras=keras, model=model, **arrays)
         yield None
 
-    def python(self, source: str) -> Iterator[tuple[str, bool]]:
-        yield self.console.run(source)
+    def python(self, source: str) -> Iterator[Raised]:
+        if raised := self.console.run(source, self.send):
+            yield raised
+
+    def complete(self, word: str) -> Iterator[list[str]]:
+        yield self.console.complete(word)

@@ -46,6 +46,16 @@ class Finished(NamedTuple):
     drawn: Array  # True for the rows that it learned from.
 
 
+class Printed(NamedTuple):
+    text: str
+    whole: bool = True  # Or else a line that is still being written, such as a progress bar.
+
+
+class Raised(NamedTuple):
+    line: str  # Of the learner's code, if it needs pointing out.
+    cause: str
+
+
 def batches(rows: int, recipe: Recipe) -> Iterator[Array]:
     """The rows that each step learns from."""
     batch, before = recipe.batch, recipe.steps_before

@@ -9,6 +9,7 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from tutor.core.replies import Refusal
@@ -37,7 +38,7 @@ class Inbox:
             os._exit(0)
 
 
-def start_keras() -> Any:
+def start_keras(send: Callable[[Any], None]) -> Any:
     import tensorflow as tf
 
     from tutor.training.jobs import Jobs, first_use
@@ -52,7 +53,7 @@ def start_keras() -> Any:
     importlib.import_module("tutor.subjects.catalog").built_in()
     # Or else, now and then, the collector would pause a job to walk all that was just imported.
     gc.freeze()
-    return Jobs()
+    return Jobs(send)
 
 
 def serve() -> None:
@@ -66,13 +67,13 @@ def serve() -> None:
     unused = dict.fromkeys(("matplotlib", "pandas", "sklearn", "scipy", "IPython", "jax"))
 
     def send(*message: Any) -> None:
-        pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
+        replies.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))  # Whole, or not at all.
         replies.flush()
 
-    inbox = Inbox(orders)
+    inbox, number = Inbox(orders), 0
     try:
         sys.modules.update(unused)  # type: ignore[arg-type]
-        jobs = start_keras()
+        jobs = start_keras(lambda message: send(number, "message", message))
     except Exception as error:
         send(0, "failed", f"{type(error).__name__}: {error}")
         return

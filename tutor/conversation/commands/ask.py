@@ -135,10 +135,11 @@ def read_query_or_last(line: Line) -> Asked:
 def why(session: Session, to: Addressee, asked: Asked) -> Reply:
     (model, query, text, _), subject = asked, to.subject
     yield from session.lab.prepare(model)
-    answer = model.target.spell(model.answers(query.x[:1])[0], query.names[0])
+    outputs = model.answers(query.x[:1])
+    answer = model.target.spell(outputs[0], query.names[0])
     session.focus, session.asked = subject.name, (subject.name, text)
     yield Prose(f"{query.question}{shortened(answer, 20)}   in {model.run.name}", "bold")
-    yield from subject.voice.why(model, query)
+    yield from subject.voice.why(model, query, outputs)
     yield Facts({"model": subject.name})
 
 

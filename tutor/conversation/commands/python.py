@@ -1,14 +1,17 @@
 """`python`: a prompt with the live Keras model, in a worker that no saved run depends on."""
 
+import math
 import time
+from contextlib import closing
 
 from tutor.conversation.grammar import Command, Line, Slot
 from tutor.conversation.session import Awaited, Session
 from tutor.conversation.slots import subject_offers, take_run
-from tutor.core.replies import Code, Problem, Prose, Refusal, Reply
+from tutor.core.replies import Code, Output, Problem, Progress, Prose, Refusal, Reply
 from tutor.core.run import Run
 from tutor.course.grading import is_complete
 from tutor.subjects import catalog
+from tutor.training.plan import Printed
 
 WAYS_OUT = ("exit", "exit()", "quit", "quit()")
 
@@ -29,7 +32,16 @@ def execute(session: Session, source: str) -> Reply:
         return
     listen(session)
     try:
-        [(output, succeeded)] = worker.do("python", source) if source.strip() else [("", True)]
+        with closing(worker.do("python", source)) as messages:
+            for message in messages if source.strip() else ():
+                if isinstance(message, Printed):
+                    yield (
+                        Output(message.text) if message.whole else Progress(math.nan, message.text)
+                    )
+                    continue
+                if message.line:
+                    yield Code(message.line)
+                yield Problem(message.cause)
     except KeyboardInterrupt:
         time.sleep(0.25)
         if not worker.idle:  # It is stuck where an interrupt can't reach it.
@@ -40,10 +52,6 @@ def execute(session: Session, source: str) -> Reply:
         raise Refusal(
             "That Python process ended. The tutor and your saved runs are unharmed."
         ) from None
-    if output:
-        yield Code(output.rstrip(), "text")
-    if not succeeded:
-        yield Problem("That raised an error. The prompt is still open.")
 
 
 def python(session: Session, run: Run) -> Reply:

@@ -55,7 +55,7 @@ def explain(model: Model, query: Query, outputs: Array) -> Reply:
     yield Prose(f"{carries} `why` shows {sequences.insides(model.run)}.")
 
 
-def why(model: Model, query: Query) -> Reply:
+def why(model: Model, query: Query, outputs: Array) -> Reply:
     walk, reads = model.walk(query.x), decode(query.x[0])
     yield sequences.one_hot_remark(reads[0])
     rows: list[Row] = [

@@ -63,7 +63,7 @@ def carry_cell(model: Model) -> tuple[int, float]:
     return best, float(agreement[best])
 
 
-def why(model: Model, query: Query) -> Reply:
+def why(model: Model, query: Query, outputs: Array) -> Reply:
     (a, b), (_, recurrent, *_, last) = query.names[0].split("+"), model.walk(query.x).values()
     output, width = last["output"][0], query.x.shape[1]
     wanted = str(int(a) + int(b)).zfill(width)[::-1]

@@ -75,9 +75,9 @@ def explain(model: Model, query: Query, outputs: Array) -> Reply:
     return iter([recital(model, query, outputs)]) if query.many else votes(model, outputs)
 
 
-def why(model: Model, query: Query) -> Reply:
+def why(model: Model, query: Query, outputs: Array) -> Reply:
     x = query.x[:1]
-    walk, outputs = model.walk(x), model.outputs(x)
+    walk = model.walk(x)
     if query.many:
         yield Prose("Of a range, `why` takes the first number.", "dim")
     yield Grid([["feature", *model.data.input_names], ["value", *map(decimal, x[0])]])

@@ -6,7 +6,7 @@ from tutor.core.replies import Grid, Prose, Refusal, Reply
 from tutor.core.run import Array, Finding, Run
 from tutor.datasets import sums
 from tutor.datasets.characters import decode
-from tutor.datasets.dataset import Query
+from tutor.datasets.dataset import Query, one_hot
 from tutor.insight import sequences
 from tutor.insight.model import Model
 from tutor.insight.sequences import choice_rows, gate_rows
@@ -82,15 +82,11 @@ def explain(model: Model, query: Query, outputs: Array) -> Reply:
     )
 
 
-def why(model: Model, query: Query) -> Reply:
-    walks = []
-
-    def forward(x: Array) -> Array:
-        walks.append(model.walk(x))
-        return walks[-1]["choice"]["output"]
-
-    output, walk = model.data.answer(forward, query.x)[0], walks[-1]
-    asked = form_of(model.run.options).question(query.names[0])
+def why(model: Model, query: Query, outputs: Array) -> Reply:
+    form, [output] = form_of(model.run.options), outputs
+    # In a teacher's place, the decoder reads back what it wrote itself.
+    walk = model.walk(form.inputs(list(query.names), one_hot(outputs.argmax(-1), output.shape[-1])))
+    asked = form.question(query.names[0])
     yield sequences.one_hot_remark(asked[0])
     yield Grid(
         [["reads", *asked], *gate_rows("encoder", walk["encoder"])], gap=int(len(asked) < 20)

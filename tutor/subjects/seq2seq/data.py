@@ -57,13 +57,12 @@ def value_of(expression: str) -> int:
     return int(OPERATIONS[parts[2]](left, right))
 
 
-def write_alone(forward: Forward, x: Array) -> Array:
+def write_alone(forward: Forward, x: Array, length: int) -> Array:
     """Runs a teacher-forced network without its teacher: it reads back its own characters.
 
     Each pass settles at least one more character, so a pass that changes none is the last.
     """
     x = x.copy()
-    length = forward(x[:1] * 0).shape[1]
     previous = x[:, -length:]
     previous[:] = 0
     for _ in range(length):
@@ -106,7 +105,9 @@ class Expressions(Sums):
         return np.array(names, "S64")[:, None]
 
     def answer(self, forward: Forward, x: Array) -> Array:
-        return write_alone(forward, x) if self.teacher == "on" else forward(x)
+        return (
+            write_alone(forward, x, self.form.answer_length) if self.teacher == "on" else forward(x)
+        )
 
     def read(self, text: str) -> Query:
         expression = read_expression(text)

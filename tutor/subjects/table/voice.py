@@ -40,8 +40,8 @@ def explain(model: Model, query: Query, outputs: Array) -> Reply:
     yield Prose("`why` shows which columns weighed most.")
 
 
-def why(model: Model, query: Query) -> Reply:
-    table, output = table_of(model), model.outputs(query.x)[0]
+def why(model: Model, query: Query, outputs: Array) -> Reply:
+    table, output = table_of(model), outputs[0]
     typical, pulls = influence.pulls(model, table, query.x)
     if classes := table.predicted.values:
         best, second = np.argsort(-output, kind="stable")[:2]

@@ -1,0 +1,97 @@
+"""An error from the learner's own code, in a sentence or two."""
+
+import importlib.util
+import re
+import shlex
+import sys
+
+STYLING = re.compile(r"\x1b\[[\d;]*m")
+SHAPE = r"(\([^)]*\))"
+# What a message says, and what that means. {0} and {1} are the pattern's groups.
+CAUSES = {
+    r"not recognized: \{'lr'": "Keras 3 calls the rate `learning_rate=`; `lr=` was Keras 2.",
+    r"unexpected keyword argument 'nb_epoch'": "It is `epochs=` now; `nb_epoch=` was Keras 1.",
+    r"no attribute 'predict_classes'": (
+        "Keras no longer has `predict_classes`. Use `model.predict(x).argmax(axis=1)`, or for one "
+        "sigmoid output `model.predict(x) > 0.5`."
+    ),
+    r"no attribute '(predict|fit|evaluate)_(?:proba|generator)'": "Plain `{0}` does that now.",
+    r"np_utils": "`np_utils` is gone; `to_categorical` is in `keras.utils`.",
+    r"No module named '(keras\.[\w.]+)'": (
+        "Keras 3 has no `{0}`. Import layers from `keras.layers`, and so on, with nothing deeper."
+    ),
+    r"You must call `compile": (
+        "The model has no loss or optimizer yet. Call `model.compile(optimizer, loss)` first."
+    ),
+    rf"axis -1 of input shape to have value (\d+), but received input with shape {SHAPE}": (
+        "A layer was built for {0} numbers in each example, and got the shape {1}."
+    ),
+    rf"[Ee]xpected shape[= ]{SHAPE}, (?:found shape=|but input has incompatible shape ){SHAPE}": (
+        "The model takes the shape {0}, and got {1}. The first number counts the examples, so "
+        "even a single one goes in a list."
+    ),
+    rf"expected (?:min_)?ndim=(\d+), found ndim=\d+\. Full shape received: {SHAPE}": (
+        "A layer needs {0} axes, and got the shape {1}. Dense reads (examples, features), and an "
+        "LSTM (examples, steps, features); an LSTM that feeds one needs `return_sequences=True`."
+    ),
+    rf"up until the last dimension: target\.shape={SHAPE}, output\.shape={SHAPE}": (
+        "A sparse loss wants one whole number for each example, but the labels have the shape {0} "
+        "and the output {1}. For one-hot labels, use `categorical_crossentropy`."
+    ),
+    rf"must have rank \(ndim\) `target\.ndim - 1`.*target\.shape={SHAPE}, output\.shape={SHAPE}": (
+        "A sparse loss wants one whole number for each example, but the labels have the shape {0} "
+        "and the output {1}. For one-hot labels, use `categorical_crossentropy`."
+    ),
+    rf"target\.shape={SHAPE}, output\.shape={SHAPE}": (
+        "The labels have the shape {0} and the output {1}, and this loss needs them alike. Give "
+        "the last layer a unit for each column of labels; for class numbers, use "
+        "`sparse_categorical_crossentropy`."
+    ),
+    r"label value of (-?\d+) which is outside the valid range of \[0, (\d+)\)": (
+        "One label is {0}, but the last layer has {1} units, and labels count from 0. Give it a "
+        "unit for each class, and number the classes from 0."
+    ),
+    r"Data cardinality is ambiguous.*'x' sizes: (\d+).*'y' sizes: (\d+)": (
+        "x has {0} rows and y has {1}. Each example needs one label."
+    ),
+    r"Dimensions must be equal, but are (\d+) and (\d+)": (
+        "Two things that must be of one size have {0} and {1}. Often these are the labels' "
+        "columns and the last layer's units."
+    ),
+    r"Invalid dtype: (?:object|str)|Cast string to float": (
+        "The data holds text, and a network reads only numbers. Encode the text first."
+    ),
+    r"Unrecognized data type": "Keras wants arrays here. Wrap a list in `np.array(…)`.",
+    r"Could not interpret (\w+)(?: function)? identifier: (\S+)": "Keras has no {0} called {1}.",
+    r"Invalid filepath extension": "Keras 3 saves to a name that ends in `.keras`.",
+}
+PACKAGES = {"sklearn": "scikit-learn", "cv2": "opencv-python", "PIL": "pillow", "yaml": "pyyaml"}
+
+
+def install_command(module: str) -> str:
+    """For the very environment that the tutor runs in. One made by uv has no pip."""
+    package, python = PACKAGES.get(module, module), shlex.quote(sys.executable)
+    if importlib.util.find_spec("pip"):
+        return f"{python} -m pip install {package}"
+    return f"uv pip install --python {python} {package}"
+
+
+def message_of(error: BaseException) -> str:
+    """On one line, without Keras's colours, its wrapping in each layer's name, or a stack."""
+    text = STYLING.sub("", str(error))
+    text = re.sub(r"Exception encountered when calling \S+", "", text)
+    text = re.split(r"Arguments received by|\[\[\{\{node", text)[0]
+    if "Graph execution error" in text:
+        text = text.strip().rpartition("\n\n")[2]
+    return " ".join(text.split())
+
+
+def in_plain_words(error: BaseException) -> str:
+    message = message_of(error)
+    for pattern, cause in CAUSES.items():
+        if found := re.search(pattern, message):
+            return cause.format(*found.groups())
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+        command = install_command(error.name)
+        return f"{error.name} isn't installed here. If it is a package you trust: `{command}`"
+    return f"{type(error).__name__}: {message[:400]}".removesuffix(": ")
