@@ -1,5 +1,6 @@
 """The real shell in a pseudo-terminal, with a terminal emulator to read its screen."""
 
+import signal
 import time
 
 import pexpect
@@ -19,6 +20,8 @@ class Terminal:
             env=environment(home, **variables),
             dimensions=(24, columns),
             encoding="utf-8",
+            # Whatever a shell starts in the background ignores Ctrl-C, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.child.delaybeforesend = None
         self.screen.write_process_input = self.child.send  # Answers "where is the cursor?".

@@ -74,7 +74,7 @@ class Lab:
         if name not in self._damaged:
             self._damaged.add(name)
             notice = (
-                f"The saved run {name} is damaged, and is passed over. `delete {name}` ends it."
+                f"The saved run {name} is damaged, and is passed over. `delete {name}` erases it."
             )
             self.store.notices.append(notice)
 

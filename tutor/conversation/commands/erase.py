@@ -112,11 +112,8 @@ def delete(session: Session, doomed: Mapping[str, Sequence[int]], confirmed: boo
         copies = session.store.compact()
         yield Prose(f"Erased {what}.{own_files}")
         if copies:
-            yield Prose(
-                f"A damaged store may still hold it. To be rid of that, remove {copies[0]}"
-                + (" and the others like it." if copies[1:] else "."),
-                "bad",
-            )
+            files = listed([str(copy) for copy in copies])
+            yield Prose(f"A damaged store, set aside earlier, may hold it: remove {files}.", "bad")
         yield Facts({"deleted": names})
 
     line = " ".join(["delete", *whole, *(n for n in names if n.rpartition("-")[0] not in whole)])

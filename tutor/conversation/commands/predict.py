@@ -102,29 +102,47 @@ def as_typed(data: Table, query: Query) -> str:
     return " ".join(f"{name}={text_input.quoted(value)}" for name, value in known)
 
 
+def read_answers(model: Model, outputs: Array) -> tuple[list[str], list[float]]:
+    """Each row's answer, and for classes its chance."""
+    target = model.target
+    if isinstance(target, Number):
+        return [target.written(value) for value in target.values(outputs).tolist()], []
+    assert isinstance(model.data, Table)
+    classes = model.data.predicted.values
+    answers = [classes[index] for index in outputs.argmax(axis=1).tolist()]
+    return answers, outputs.max(axis=1).tolist()
+
+
+def trust_column(model: Model, chances: Sequence[float], rows: int) -> dict[str, list[str]]:
+    if isinstance(model.target, Number):  # A number has no chance, but a usual error.
+        return {"typical_error": [model.target.written(model.run.score.fair.error or 0)] * rows}
+    return {"confidence": [f"{min(chance, 0.999):.3f}" for chance in chances]}
+
+
+def preview(model: Model, query: Query, answers: Sequence[str], chances: Sequence[float]) -> Reply:
+    rows = [["row", "predicted", "sure" if chances else "", "true" if any(query.wanted) else ""]]
+    for i, (line, wanted) in enumerate(zip(query.names[:PREVIEW], query.wanted, strict=False)):
+        right = model.target.matches(answers[i], wanted)
+        truth = shortened(wanted or "", 24) + ("" if right is None else f" {tick(right)}")
+        sure = sureness(chances[i]) if chances else ""
+        rows.append([str(line), shortened(answers[i], 24), sure, truth])
+    yield Grid(rows)
+    if chances and len(answers) > PREVIEW:
+        counts = [f"{answer} × {count:,}" for answer, count in Counter(answers).most_common()]
+        yield Prose(f"In all: {listed(counts)}.")
+    yield Prose(f"`why` explains row {query.names[0]}.", "dim")
+
+
 def predict(asked: Files, session: Session, force: bool) -> Reply:
     model, data = asked.model, asked.model.data
     assert isinstance(data, Table)
     sheet, query = read_sheet(data, asked)
     yield from session.lab.prepare(model)
-    outputs, name, classes = model.outputs(query.x), data.predicted.name, data.predicted.values
-    if isinstance(model.target, Number):
-        answers, chances = (
-            list(map(model.target.written, model.target.values(outputs).tolist())),
-            [],
-        )
-    else:
-        answers = [classes[index] for index in outputs.argmax(axis=1).tolist()]
-        chances = outputs.max(axis=1).tolist()
+    outputs, name = model.outputs(query.x), data.predicted.name
+    answers, chances = read_answers(model, outputs)
     names = {theirs: ours for ours, theirs in data.match(sheet).items()}
     if asked.out:
-        added = {f"predicted_{name}": answers}
-        if chances:
-            added["confidence"] = [f"{min(chance, 0.999):.3f}" for chance in chances]
-        elif isinstance(model.target, Number):  # It has no chance, but a usual error.
-            added["typical_error"] = [model.target.written(model.run.score.fair.error or 0)] * len(
-                answers
-            )
+        added = {f"predicted_{name}": answers, **trust_column(model, chances, len(answers))}
         with files.replacing(asked.out, force) as draft:
             spreadsheet.write_sheet(draft, sheet, names, added)
     session.focus, session.asked = model.run.model, (model.run.model, as_typed(data, query))
@@ -137,18 +155,7 @@ def predict(asked: Files, session: Session, force: bool) -> Reply:
         remarks.append(f"Took its columns to be, in order: {listed(list(names.values()), 12)}.")
     if remarks:
         yield Prose(" ".join(remarks), "dim")
-    rows = [["row", "predicted", "sure" if chances else "", "true" if any(query.wanted) else ""]]
-    for i, (line, wanted) in enumerate(zip(query.names[:PREVIEW], query.wanted, strict=False)):
-        right = model.target.matches(answers[i], wanted)
-        truth = shortened(wanted or "", 24) + ("" if right is None else f" {tick(right)}")
-        rows.append(
-            [str(line), shortened(answers[i], 24), sureness(chances[i]) if chances else "", truth]
-        )
-    yield Grid(rows)
-    if chances and len(answers) > PREVIEW:
-        counts = [f"{answer} × {count:,}" for answer, count in Counter(answers).most_common()]
-        yield Prose(f"In all: {listed(counts)}.")
-    yield Prose(f"`why` explains row {query.names[0]}.", "dim")
+    yield from preview(model, query, answers, chances)
     if asked.out:
         yield Prose(f"Wrote {asked.out}: the rows, with {' and '.join(added)}.", "bold")
         yield Facts({"path": str(asked.out)})

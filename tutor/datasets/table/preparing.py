@@ -141,30 +141,25 @@ def encoding_remarks(features: Sequence[Feature], used: Sequence[Column]) -> lis
     return remarks
 
 
-def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
-    sheet = sheet_of(load, file, options["encoding"], options["header"])
+def target_name(sheet: Sheet, options: Options) -> str:
     if len(sheet.names) < 2:
         raise Refusal("This file has no columns parted by commas, semicolons, tabs or spaces.")
-    if not options["target"]:
-        names = (
-            ", ".join(sheet.names)
-            if sheet.layout.header_line
-            else f"1 to {len(sheet.names)}, or last"
-        )
-        raise Refusal(f"Which column should it predict? Add `target=` with one of: {names}.")
-    remarks, chosen = (
-        reading_remarks(sheet, path, options),
-        list(dict.fromkeys(map(sheet.find, options["features"]))),
-    )
-    target = target_column(sheet, sheet.find(options["target"]), options["task"], remarks)
-    if target.name in chosen:
-        raise Refusal(f"{target.name} is the answer, so it can't be one of the `features` too.")
-    kept = ~np.isnan(target.cells)
-    if not kept.all():
-        blank, line = counted(int((~kept).sum()), "row"), sheet.lines[int(kept.argmin())]
-        remarks.append(f"Left out {blank} with no {target.name}; `ask` takes `row {line}` too.")
-    target, used = target._replace(cells=target.cells[kept]), []
-    for name in chosen or [name for name in sheet.names if name != target.name]:
+    if options["target"]:
+        return sheet.find(options["target"])
+    numbered = f"1 to {len(sheet.names)}, or last"
+    names = ", ".join(sheet.names) if sheet.layout.header_line else numbered
+    raise Refusal(f"Which column should it predict? Add `target=` with one of: {names}.")
+
+
+def feature_columns(
+    sheet: Sheet, target: str, kept: Array, options: Options, remarks: list[str]
+) -> list[Column]:
+    """The columns to learn from, with the `kept` rows alone."""
+    chosen = list(dict.fromkeys(map(sheet.find, options["features"])))
+    if target in chosen:
+        raise Refusal(f"{target} is the answer, so it can't be one of the `features` too.")
+    used = []
+    for name in chosen or [name for name in sheet.names if name != target]:
         column = feature_column(sheet, name, options, remarks)
         if isinstance(column, Column) and not np.isnan(column.cells[kept]).all():
             used.append(column._replace(cells=column.cells[kept]))
@@ -175,6 +170,29 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
         remarks.append(f"Left out {name}: {reason}.")
     if not used:
         raise Refusal(f"No column is left to learn from. {' '.join(remarks[1:])}")
+    return used
+
+
+def check_size(rows: int, features: Sequence[Feature]) -> None:
+    size = rows * sum(len(feature.inputs) for feature in features)
+    if size > MOST_INPUT_VALUES:
+        raise Refusal(
+            f"Encoded, the table holds {size:,} values; the limit is {MOST_INPUT_VALUES:,}. "
+            "Choose fewer columns with `features=`."
+        )
+
+
+def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
+    sheet = sheet_of(load, file, options["encoding"], options["header"])
+    wanted = target_name(sheet, options)
+    remarks = reading_remarks(sheet, path, options)
+    target = target_column(sheet, wanted, options["task"], remarks)
+    kept = ~np.isnan(target.cells)
+    if not kept.all():
+        blank, line = counted(int((~kept).sum()), "row"), sheet.lines[int(kept.argmin())]
+        remarks.append(f"Left out {blank} with no {target.name}; `ask` takes `row {line}` too.")
+    target = target._replace(cells=target.cells[kept])
+    used = feature_columns(sheet, target.name, kept, options, remarks)
 
     labels = target.cells.astype(int) if target.values else np.zeros(kept.sum(), int)
     cells_by_column = [column.cells for column in (*used, target)]
@@ -203,12 +221,7 @@ def prepare(load: Load, file: str, path: str, options: Options) -> Prepared:
         features.append(columns.learn(name, known, values))
         if held_out.any() and columns.gives_away(features[-1], known[distinct], y[distinct]):
             giveaways.append(name)
-    size = len(labels) * sum(len(feature.inputs) for feature in features)
-    if size > MOST_INPUT_VALUES:
-        raise Refusal(
-            f"Encoded, the table holds {size:,} values; the limit is {MOST_INPUT_VALUES:,}. "
-            "Choose fewer columns with `features=`."
-        )
+    check_size(len(labels), features)
     reading = sheet.encoding, options["header"], sheet.names
     table = Table(file, path, *reading, predicted, features, split, seed, load)
     remarks += encoding_remarks(features, used)
